@@ -1,0 +1,22 @@
+//! Conversions that several bindings share.
+
+use parsimotif::{Alphabet, Error};
+use pyo3::prelude::*;
+
+use crate::errors::OrRaise;
+
+/// Reads an option that the crate knows by name.
+pub fn parse<T: std::str::FromStr<Err = Error>>(name: &str) -> PyResult<T> {
+    name.parse().or_raise()
+}
+
+pub fn optional_alphabet(name: Option<&str>) -> PyResult<Option<Alphabet>> {
+    name.map(parse).transpose()
+}
+
+/// An alphabet's name and its letters.
+#[pyfunction]
+pub fn alphabet(name: &str) -> PyResult<(String, String)> {
+    let alphabet: Alphabet = parse(name)?;
+    Ok((alphabet.name().to_owned(), alphabet.letters().to_owned()))
+}

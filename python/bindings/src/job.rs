@@ -1,0 +1,150 @@
+//! Running the crate's work on a thread pool, while the calling thread minds Python.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use parsimotif::{Monitor, limits, simd};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::errors::OrRaise;
+
+/// How often Ctrl-C is looked for and progress is shown.
+const TICK: Duration = Duration::from_millis(50);
+const MOST_IDLE_POOLS: usize = 8;
+
+/// A `parsimotif._job.Job`. All use of rayon goes through `run`: rayon's global pool would hang
+/// in a forked process.
+#[derive(FromPyObject)]
+pub struct Job {
+    /// 0 is every core.
+    threads: usize,
+    report: Option<Py<PyAny>>,
+}
+
+impl Job {
+    /// Runs `work` without the GIL. Ctrl-C, or an exception from `report`, cancels it.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&dyn Monitor) -> parsimotif::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (mut work, mut result) = (Some(work), None);
+        self.run_erased(py, &mut |monitor| result = work.take().map(|work| work(monitor)))?;
+        result.unwrap_or(Err(parsimotif::Error::Cancelled)).or_raise()
+    }
+
+    /// The part of `run` that is compiled only once.
+    fn run_erased(
+        &self,
+        py: Python<'_>,
+        work: &mut (dyn FnMut(&dyn Monitor) + Send),
+    ) -> PyResult<()> {
+        let pool = Pool::borrow(limits::THREADS.check(self.threads).or_raise()?)?;
+        let watch = &Watch::default();
+        let outcome = py.detach(|| {
+            pool.workers.in_place_scope(|scope| {
+                let (running, finished) = mpsc::channel::<()>();
+                scope.spawn(move |_| {
+                    work(watch);
+                    drop(running);
+                });
+                while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    if let Err(error) = Python::attach(|py| self.tick(py, watch)) {
+                        watch.cancelled.store(true, Ordering::Relaxed);
+                        return Err(error);
+                    }
+                }
+                Ok(())
+            })
+        });
+        pool.give_back();
+        outcome.and_then(|()| self.tick(py, watch))
+    }
+
+    fn tick(&self, py: Python<'_>, watch: &Watch) -> PyResult<()> {
+        py.check_signals()?;
+        let latest = *lock(&watch.latest);
+        if let (Some(report), Some(progress)) = (&self.report, latest) {
+            report.call1(py, progress)?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Watch {
+    cancelled: AtomicBool,
+    latest: Mutex<Option<(&'static str, u64, u64)>>,
+}
+
+impl Monitor for Watch {
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    fn progress(&self, stage: &'static str, done: u64, total: u64) {
+        *lock(&self.latest) = Some((stage, done, total));
+    }
+}
+
+/// A call has a pool to itself, so that calls from several Python threads run side by side.
+struct Pool {
+    workers: ThreadPool,
+    threads: usize,
+    process: u32,
+}
+
+/// Locked only with the GIL held, so never at the moment of a fork.
+static IDLE: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+
+impl Pool {
+    fn borrow(threads: usize) -> PyResult<Self> {
+        let (mut idle, process) = (lock(&IDLE), std::process::id());
+        // A fork copies the pools without their threads: they can be neither used nor shut down.
+        idle.extract_if(.., |pool| pool.process != process).for_each(std::mem::forget);
+        if let Some(index) = idle.iter().position(|pool| pool.threads == threads) {
+            return Ok(idle.remove(index));
+        }
+        let workers = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
+            PyRuntimeError::new_err(format!("cannot start worker threads: {error}"))
+        })?;
+        Ok(Self { workers, threads, process })
+    }
+
+    fn give_back(self) {
+        let mut idle = lock(&IDLE);
+        if idle.len() == MOST_IDLE_POOLS {
+            idle.remove(0);
+        }
+        idle.push(self);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[pyfunction]
+fn simd_levels() -> Vec<&'static str> {
+    simd::levels().iter().map(|level| level.name()).collect()
+}
+
+#[pyfunction]
+fn simd_level() -> &'static str {
+    simd::level().name()
+}
+
+#[pyfunction]
+fn set_simd_level(name: &str) -> PyResult<()> {
+    simd::set_level(name).or_raise()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    module.add_function(wrap_pyfunction!(simd_level, module)?)?;
+    module.add_function(wrap_pyfunction!(set_simd_level, module)?)
+}

@@ -1,0 +1,111 @@
+//! Bindings of `parsimotif::Sequences`.
+
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyReadonlyArray1, ToPyArray};
+use parsimotif::io::{self, Source};
+use parsimotif::{Sequences, SequencesBuilder};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use crate::convert::{self, optional_alphabet, parse};
+use crate::errors::OrRaise;
+use crate::job::Job;
+
+/// Letters that are encoded in less time than it takes to wake a thread.
+const FEW_LETTERS: usize = 1 << 16;
+
+/// The store behind a `parsimotif.Sequences`.
+#[pyclass(frozen, module = "parsimotif._native")]
+pub struct Encoded(pub Sequences);
+
+#[pymethods]
+impl Encoded {
+    #[staticmethod]
+    fn read(py: Python<'_>, path: PathBuf, alphabet: Option<&str>, job: Job) -> PyResult<Self> {
+        let alphabet = optional_alphabet(alphabet)?;
+        job.run(py, |monitor| io::read_sequences(Source::open(path, monitor)?, alphabet)).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_texts(
+        py: Python<'_>,
+        texts: Vec<PyBackedStr>,
+        names: Option<Vec<PyBackedStr>>,
+        alphabet: Option<&str>,
+        job: Job,
+    ) -> PyResult<Self> {
+        let mut builder = SequencesBuilder::new(optional_alphabet(alphabet)?);
+        let encode = |monitor: &dyn parsimotif::Monitor| {
+            for text in &texts {
+                monitor.check()?;
+                builder.push("", text.as_bytes())?;
+            }
+            named(builder.finish()?, &names)
+        };
+        if texts.iter().map(|text| text.len()).sum::<usize>() < FEW_LETTERS {
+            return encode(&parsimotif::Silent).or_raise();
+        }
+        job.run(py, encode)
+    }
+
+    #[staticmethod]
+    fn from_codes(
+        codes: PyReadonlyArray1<'_, u8>,
+        lengths: PyReadonlyArray1<'_, i64>,
+        names: Option<Vec<PyBackedStr>>,
+        alphabet: &str,
+        lower_case: &[u8],
+    ) -> PyResult<Self> {
+        let lengths = lengths.as_array().into_iter().map(|&length| length as usize);
+        Sequences::from_codes(parse(alphabet)?, codes.as_array().to_vec(), lengths)
+            .and_then(|sequences| {
+                named(sequences.with_lower_case_bits(lower_case.to_vec()), &names)
+            })
+            .or_raise()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    fn alphabet(&self) -> &str {
+        self.0.alphabet().name()
+    }
+
+    fn names(&self) -> Vec<std::borrow::Cow<'_, str>> {
+        (0..self.0.len()).map(|index| self.0.name(index)).collect()
+    }
+
+    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.0.iter().map(|codes| codes.len() as i64))
+    }
+
+    fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u8>> {
+        self.0.all_codes().to_pyarray(py)
+    }
+
+    fn text(&self, index: usize) -> String {
+        self.0.alphabet().decode(self.0.codes(index))
+    }
+
+    fn lower_case(&self) -> &[u8] {
+        self.0.lower_case_bits()
+    }
+
+    fn letter_counts(&self, py: Python<'_>) -> Vec<u64> {
+        py.detach(|| self.0.letter_counts())
+    }
+}
+
+fn named(sequences: Sequences, names: &Option<Vec<PyBackedStr>>) -> parsimotif::Result<Encoded> {
+    match names {
+        Some(names) => sequences.with_names(names).map(Encoded),
+        None => Ok(Encoded(sequences)),
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(convert::alphabet, module)?)?;
+    module.add_class::<Encoded>()
+}

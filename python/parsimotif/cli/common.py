@@ -1,0 +1,91 @@
+"""What the commands share: messages, and the rules that keep outputs from destroying anything."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+FAILED = 1
+
+_COMPRESSED = (".gz", ".bgz")
+
+
+def say(message: str) -> None:
+    """Prints one line on standard error, with any control characters escaped."""
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+    print(f"parsimotif: {line}", file=sys.stderr)
+
+
+def describe(error: Exception) -> str:
+    """An exception as one line."""
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def check_standard_input(inputs: Iterable[str | None]) -> None:
+    """Refuses a `-` that would wait for ever, or that is given twice."""
+    uses = list(inputs).count("-")
+    if uses > 1:
+        raise ValueError("standard input (-) can be read only once")
+    if uses and sys.stdin.isatty():
+        raise ValueError("standard input (-) is a terminal: pipe a file into it")
+
+
+def protect_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | None]) -> None:
+    """Refuses outputs that are inputs, under whatever name."""
+    identities = {_identity(path) for path in inputs if path is not None} - {None}
+    for output in outputs:
+        if output != "-" and _identity(output) in identities:
+            raise ValueError(f"{output} is an input, and would be overwritten")
+
+
+def output_stems(inputs: Sequence[str]) -> list[str]:
+    """A different file name for each input, without its extensions: `a`, `b`, `a-2`, ..."""
+    return distinct_names([_stem(path) for path in inputs])
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with repeats numbered so that they differ even where case is ignored."""
+    taken = {name.casefold() for name in names}
+    last_number: dict[str, int] = {}
+    distinct = []
+    for name in names:
+        key = name.casefold()
+        if key in last_number:
+            while f"{key}-{last_number[key]}" in taken:
+                last_number[key] += 1
+            name = f"{name}-{last_number[key]}"
+            taken.add(name.casefold())
+        else:
+            last_number[key] = 2
+        distinct.append(name)
+    return distinct
+
+
+def for_each_input(count: int, work: Callable[[int], None]) -> int:
+    """Runs `work` on each input's index. A bad input is reported, and the others go on."""
+    status = 0
+    for index in range(count):
+        try:
+            work(index)
+        except BrokenPipeError:
+            raise
+        except (OSError, ValueError) as error:
+            say(f"error: {describe(error)}")
+            status = FAILED
+    return status
+
+
+def _identity(path: str | Path) -> tuple[int, int] | None:
+    try:
+        found = os.fstat(0) if path == "-" else os.stat(path)
+    except OSError:
+        return None
+    return (found.st_dev, found.st_ino) if path == "-" or os.path.isfile(path) else None
+
+
+def _stem(path: str) -> str:
+    name = Path("stdin" if path == "-" else path)
+    stem = Path(name.stem).stem if name.suffix.lower() in _COMPRESSED else name.stem
+    return stem if stem.strip(".") else "input"

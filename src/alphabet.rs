@@ -1,0 +1,149 @@
+//! Alphabets, and the codes that stand for their letters.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Result};
+
+/// The table entry of a byte that is no letter of an alphabet.
+pub(crate) const INVALID: u8 = u8::MAX;
+
+/// The letters that sequences are written in. Case means nothing.
+///
+/// The letter at index `i` has the code `i`. Every ambiguous letter (N, X, the other IUPAC codes,
+/// a gap, a stop) has the code [`size`](Self::size).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Alphabet {
+    /// `ACGT`, on two strands. U is read as T.
+    Dna,
+    /// `ACGU`, on one strand. T is read as U.
+    Rna,
+    /// `ARNDCQEGHILKMFPSTWYV`.
+    Protein,
+    /// Any other letters. Make it with [`str::parse`].
+    #[non_exhaustive]
+    Custom(String),
+}
+
+impl Alphabet {
+    /// The letters, in the order of their codes.
+    pub fn letters(&self) -> &str {
+        match self {
+            Self::Dna => "ACGT",
+            Self::Rna => "ACGU",
+            Self::Protein => "ARNDCQEGHILKMFPSTWYV",
+            Self::Custom(letters) => letters,
+        }
+    }
+
+    /// `dna`, `rna`, `protein` or the custom letters: what [`str::parse`] reads back.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Dna => "dna",
+            Self::Rna => "rna",
+            Self::Protein => "protein",
+            Self::Custom(letters) => letters,
+        }
+    }
+
+    /// The number of letters, which is also the code of an ambiguous one.
+    pub fn size(&self) -> usize {
+        self.letters().len()
+    }
+
+    /// Whether this is DNA or RNA. The two share their codes, and `3 - code` is the complement.
+    pub fn is_nucleotide(&self) -> bool {
+        matches!(self, Self::Dna | Self::Rna)
+    }
+
+    /// Whether a code means the same in both alphabets.
+    pub fn shares_codes_with(&self, other: &Self) -> bool {
+        self == other || (self.is_nucleotide() && other.is_nucleotide())
+    }
+
+    /// The letter of a code; N or X for an ambiguous one.
+    pub fn letter(&self, code: u8) -> char {
+        match self.letters().as_bytes().get(usize::from(code)) {
+            Some(&letter) => letter.into(),
+            None if self.is_nucleotide() => 'N',
+            None if self.letters().contains('X') => '?',
+            None => 'X',
+        }
+    }
+
+    /// The letters of some codes.
+    pub fn decode(&self, codes: &[u8]) -> String {
+        codes.iter().map(|&code| self.letter(code)).collect()
+    }
+
+    /// The code of every byte, or [`INVALID`].
+    pub(crate) fn code_table(&self) -> [u8; 256] {
+        let ambiguous = match self {
+            Self::Dna | Self::Rna => "NXRYSWKMBDHV-.*?",
+            Self::Protein => "XBZJUO-.*?",
+            Self::Custom(_) => "XN-.*?",
+        };
+        let mut table = [INVALID; 256];
+        let mut set = |letter: u8, code: usize| {
+            table[usize::from(letter)] = code as u8;
+            table[usize::from(letter.to_ascii_lowercase())] = code as u8;
+        };
+        ambiguous.bytes().for_each(|letter| set(letter, self.size()));
+        self.letters().bytes().enumerate().for_each(|(code, letter)| set(letter, code));
+        if self.is_nucleotide() {
+            b"TU".iter().for_each(|&letter| set(letter, 3));
+        }
+        table
+    }
+
+    /// The standard alphabet that best explains how often each byte occurs.
+    pub(crate) fn detect(byte_counts: &[u64; 256]) -> Self {
+        let count = |letters: &str| -> u64 {
+            let cases = letters.bytes().flat_map(|b| [b, b.to_ascii_lowercase()]);
+            cases.map(|byte| byte_counts[usize::from(byte)]).sum()
+        };
+        let (bases, either, residues) = (count("ACGTU"), count("RYSWKMBDHV"), count("EFILPQZJO"));
+        // Proteins are about a quarter ACGT. A few stray letters among bases are typing errors,
+        // to be reported, and do not make a protein.
+        let bases_per_other = if residues == 0 { 1 } else { 9 };
+        if bases < bases_per_other * (either + residues) {
+            Self::Protein
+        } else if count("U") > count("T") {
+            Self::Rna
+        } else {
+            Self::Dna
+        }
+    }
+}
+
+impl fmt::Display for Alphabet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dna => f.write_str("DNA"),
+            Self::Rna => f.write_str("RNA"),
+            Self::Protein => f.write_str("protein"),
+            Self::Custom(letters) => write!(f, "the alphabet {letters}"),
+        }
+    }
+}
+
+/// Reads `dna`, `rna`, `protein`, or two or more distinct printable ASCII letters.
+impl FromStr for Alphabet {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let letters = text.to_ascii_uppercase();
+        for standard in [Self::Dna, Self::Rna, Self::Protein] {
+            if letters == standard.letters() || letters.eq_ignore_ascii_case(standard.name()) {
+                return Ok(standard);
+            }
+        }
+        let bytes = letters.as_bytes();
+        let usable = |(i, b): (usize, &u8)| b.is_ascii_graphic() && !bytes[..i].contains(b);
+        if bytes.len() < 2 || !bytes.iter().enumerate().all(usable) {
+            let expected = "\"dna\", \"rna\", \"protein\" or two or more distinct ASCII letters";
+            return Err(Error::argument("alphabet", format!("{text:?} is not {expected}")));
+        }
+        Ok(Self::Custom(letters))
+    }
+}

@@ -1,0 +1,56 @@
+//! The crate's error type.
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Everything that can go wrong. Each message is one line that names its cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("{path}: {source}")]
+    Io {
+        /// The file.
+        path: String,
+        /// What the operating system reported.
+        source: std::io::Error,
+    },
+    /// An input's content is not what its format allows.
+    #[error("{path}{}: {message}", line.map(|n| format!(", line {n}")).unwrap_or_default())]
+    Format {
+        /// The file, or another name for the input.
+        path: String,
+        /// The line, counted from 1, where one line is at fault.
+        line: Option<usize>,
+        /// What is wrong, with the offending value.
+        message: String,
+    },
+    /// An argument has a value that makes no sense.
+    #[error("{name}: {message}")]
+    Argument {
+        /// The argument.
+        name: &'static str,
+        /// What is wrong, with the offending value.
+        message: String,
+    },
+    /// An input is larger than a stated limit.
+    #[error("{what} is {value}, above the limit of {limit}")]
+    Limit {
+        /// The quantity that is limited.
+        what: &'static str,
+        /// Its size in the input.
+        value: usize,
+        /// The largest size accepted.
+        limit: usize,
+    },
+    /// The caller's [`Monitor`](crate::Monitor) asked to stop.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn argument(name: &'static str, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Argument { name, message }
+    }
+}

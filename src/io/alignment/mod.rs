@@ -1,0 +1,1 @@
+//! Reading protein alignments.

@@ -1,0 +1,1 @@
+//! Writing the sites of discovered motifs.

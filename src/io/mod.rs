@@ -1,0 +1,18 @@
+//! Readers and writers.
+//!
+//! Every reader takes its lines from a [`Source`], which undoes gzip, byte-order marks and line
+//! ends. Every writer can go through [`write_whole`], so that no file is left half written.
+
+pub mod alignment;
+pub mod discovery;
+mod fasta;
+pub mod hits;
+pub mod motifs;
+mod output;
+pub mod peaks;
+pub mod pssm;
+mod source;
+
+pub use fasta::{SequenceReader, read_sequences};
+pub use output::{Output, write_whole};
+pub use source::Source;

@@ -1,0 +1,1 @@
+//! Reading peaks and cutting them from a genome.

@@ -1,0 +1,213 @@
+//! The one path from a file to its lines.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::{Error, Monitor, Result, limits};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const FIRST_BLOCK: usize = 1 << 14;
+const LARGEST_READ: usize = 1 << 18;
+/// Characters of a line that a message quotes.
+const QUOTED: usize = 40;
+
+/// The lines of a text: plain, gzipped or bgzipped; UTF-8, or UTF-16 with a byte-order mark;
+/// ended by LF, CRLF or CR.
+///
+/// ```
+/// use parsimotif::{Silent, io::Source};
+///
+/// let mut source = Source::new("memory", &b"one\r\n\n two \r"[..], &Silent)?;
+/// assert!(source.advance()? && source.line() == b"one");
+/// assert!(source.advance_to_text()? && source.text() == "two");
+/// assert_eq!(source.line_number(), 3);
+/// # Ok::<(), parsimotif::Error>(())
+/// ```
+pub struct Source<'a> {
+    name: String,
+    reader: Box<dyn Read + Send + 'a>,
+    monitor: &'a dyn Monitor,
+    buffer: Vec<u8>,
+    /// The part of `buffer` that is read and not yet handed out.
+    pending: Range<usize>,
+    line: Range<usize>,
+    line_number: usize,
+    after_carriage_return: bool,
+    repeat_line: bool,
+}
+
+impl<'a> Source<'a> {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: impl AsRef<Path>, monitor: &'a dyn Monitor) -> Result<Self> {
+        let path = path.as_ref();
+        if path == Path::new("-") {
+            return Self::new("standard input", io::stdin(), monitor);
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| read_error(&name, error))?;
+        Self::new(&name, file, monitor)
+    }
+
+    /// Reads any stream. Errors call it `name`.
+    pub fn new(
+        name: &str,
+        mut reader: impl Read + Send + 'a,
+        monitor: &'a dyn Monitor,
+    ) -> Result<Self> {
+        let mut head = Vec::new();
+        (&mut reader).take(2).read_to_end(&mut head).map_err(|error| read_error(name, error))?;
+        let gzipped = head == GZIP_MAGIC;
+        let stream = Cursor::new(head).chain(reader);
+        let bytes: Box<dyn Read + Send> =
+            if gzipped { Box::new(MultiGzDecoder::new(stream)) } else { Box::new(stream) };
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Ok(Self {
+            name: name.to_owned(),
+            reader: Box::new(text),
+            monitor,
+            buffer: vec![0; FIRST_BLOCK],
+            pending: 0..0,
+            line: 0..0,
+            line_number: 0,
+            after_carriage_return: false,
+            repeat_line: false,
+        })
+    }
+
+    /// The file's path, or the name that the stream was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Moves to the next line. Returns `false` at the end.
+    pub fn advance(&mut self) -> Result<bool> {
+        if std::mem::take(&mut self.repeat_line) {
+            return Ok(true);
+        }
+        let mut searched = 0;
+        let length = loop {
+            if self.after_carriage_return && !self.pending.is_empty() {
+                self.after_carriage_return = false;
+                self.pending.start += usize::from(self.buffer[self.pending.start] == b'\n');
+            }
+            let pending = &self.buffer[self.pending.clone()];
+            if let Some(found) = memchr::memchr3(b'\n', b'\r', 0, &pending[searched..]) {
+                break searched + found;
+            }
+            searched = limits::SEQUENCE_LENGTH.check(pending.len())?;
+            if !self.fill()? {
+                if searched == 0 {
+                    self.line = 0..0;
+                    return Ok(false);
+                }
+                break searched;
+            }
+        };
+        self.line = self.pending.start..self.pending.start + length;
+        self.line_number += 1;
+        let line_end = (self.line.end < self.pending.end).then(|| self.buffer[self.line.end]);
+        self.after_carriage_return = line_end == Some(b'\r');
+        self.pending.start = self.line.end + usize::from(line_end.is_some());
+        // MMseqs2 ends an entry with a NUL. One within a line means that this is no text.
+        if line_end == Some(0) && length > 0 && !self.pending.is_empty() {
+            return Err(self.error("holds a NUL byte: this is not a text file, plain or gzipped"));
+        }
+        if line_end == Some(0) && self.pending.len() > 1 && self.buffer[self.pending.start] == 0 {
+            return Err(self.error("holds NUL bytes: this is not a text file, plain or gzipped"));
+        }
+        Ok(true)
+    }
+
+    /// Moves to the next line that is not blank. Returns `false` at the end.
+    pub fn advance_to_text(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if !self.line().is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Makes the next move stay on the present line.
+    pub fn put_back(&mut self) {
+        self.repeat_line = true;
+    }
+
+    /// The present line, without white space at either end.
+    pub fn line(&self) -> &[u8] {
+        self.raw_line().trim_ascii()
+    }
+
+    /// The present line with its white space, but without its line end.
+    pub fn raw_line(&self) -> &[u8] {
+        &self.buffer[self.line.clone()]
+    }
+
+    /// [`line`](Self::line) as text.
+    pub fn text(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(self.line())
+    }
+
+    /// The number of the present line, from 1.
+    pub fn line_number(&self) -> usize {
+        self.line_number
+    }
+
+    /// The start of the present line, quoted and escaped for a message.
+    pub(crate) fn quoted(&self) -> String {
+        let line = self.line();
+        let start = String::from_utf8_lossy(&line[..line.len().min(QUOTED)]);
+        format!("{start:?}{}", if line.len() > QUOTED { "..." } else { "" })
+    }
+
+    /// An error in the present line.
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        self.error_at(Some(self.line_number), message)
+    }
+
+    /// An error in some line, or in the file as a whole.
+    pub(crate) fn error_at(&self, line: Option<usize>, message: impl Into<String>) -> Error {
+        Error::Format { path: self.name.clone(), line, message: message.into() }
+    }
+
+    /// Reads more into the buffer. Returns `false` at the end.
+    fn fill(&mut self) -> Result<bool> {
+        self.monitor.check()?;
+        if self.pending.start > 0 {
+            self.buffer.copy_within(self.pending.clone(), 0);
+            self.pending = 0..self.pending.len();
+        }
+        let wanted = self.pending.end + self.buffer.len().min(LARGEST_READ);
+        if self.buffer.len() < wanted {
+            self.buffer.resize(wanted, 0);
+        }
+        loop {
+            match self.reader.read(&mut self.buffer[self.pending.end..wanted]) {
+                Ok(read) => {
+                    self.pending.end += read;
+                    return Ok(read > 0);
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => self.monitor.check()?,
+                Err(error) => return Err(read_error(&self.name, error)),
+            }
+        }
+    }
+}
+
+fn read_error(name: &str, source: io::Error) -> Error {
+    let path = name.to_owned();
+    match source.kind() {
+        ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData
+            if source.raw_os_error().is_none() =>
+        {
+            let message = format!("the gzip data is truncated or damaged ({source})");
+            Error::Format { path, line: None, message }
+        }
+        _ => Error::Io { path, source },
+    }
+}

@@ -1,0 +1,43 @@
+//! The largest inputs accepted. Anything larger fails early with [`Error::Limit`].
+
+use crate::{Error, Result};
+
+/// The largest size of one quantity.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The quantity, as error messages name it.
+    pub what: &'static str,
+    /// Its largest accepted size.
+    pub most: usize,
+}
+
+impl Limit {
+    /// Passes `value` on if it is within the limit.
+    pub fn check(self, value: usize) -> Result<usize> {
+        if value > self.most {
+            return Err(Error::Limit { what: self.what, value, limit: self.most });
+        }
+        Ok(value)
+    }
+}
+
+const fn limit(what: &'static str, most: usize) -> Limit {
+    Limit { what, most }
+}
+
+/// Columns of a motif that is read, built or scanned.
+pub const MOTIF_WIDTH: Limit = limit("the motif's width", 100_000);
+/// Columns of a motif that is fitted or discovered.
+pub const FITTED_WIDTH: Limit = limit("the width", 300);
+/// Letters of one sequence.
+pub const SEQUENCE_LENGTH: Limit = limit("the length of a sequence", i32::MAX as usize);
+/// Letters of all the sequences that are fitted or searched for motifs together.
+pub const FITTED_LETTERS: Limit = limit("the number of letters", 2_000_000_000);
+/// Letters of the alphabet in a description length.
+pub const MODEL_LETTERS: Limit = limit("letters", 1_000_000);
+/// Rows of an alignment.
+pub const ALIGNMENT_ROWS: Limit = limit("the number of rows in the alignment", 2_000_000);
+/// Residues of a profile's query.
+pub const QUERY_LENGTH: Limit = limit("the query's length", 100_000);
+/// Worker threads.
+pub const THREADS: Limit = limit("threads", 1024);

@@ -1,0 +1,162 @@
+//! Turning text into [`Sequences`]: checking letters, detecting the alphabet, encoding.
+
+use super::{Sequences, count_bytes};
+use crate::alphabet::INVALID;
+use crate::{Alphabet, Error, Result, limits};
+
+/// Fewer letters than this may be a peptide that happens to spell DNA.
+const CERTAINLY_NUCLEOTIDES: u64 = 100;
+
+/// Collects sequences one at a time. White space within them is dropped.
+#[derive(Debug)]
+pub struct SequencesBuilder {
+    given: Option<Alphabet>,
+    /// The file being read, if any: errors then give its lines.
+    path: Option<String>,
+    /// Holds the letters as written until `finish` knows their alphabet.
+    sequences: Sequences,
+    /// The codes of the given alphabet, or else of DNA.
+    expected: [u8; 256],
+    /// The first letter that only a protein can have, while the alphabet is unknown.
+    first_residue: Option<(u8, usize)>,
+}
+
+impl SequencesBuilder {
+    /// Starts with no sequences. With no `alphabet`, it is detected at the end.
+    pub fn new(alphabet: Option<Alphabet>) -> Self {
+        let assumed = alphabet.clone().unwrap_or(Alphabet::Dna);
+        Self {
+            given: alphabet,
+            path: None,
+            expected: assumed.code_table(),
+            first_residue: None,
+            sequences: Sequences {
+                alphabet: assumed,
+                codes: Vec::new(),
+                offsets: vec![0],
+                names: String::new(),
+                name_offsets: vec![0],
+                lower_case: Vec::new(),
+            },
+        }
+    }
+
+    pub(crate) fn for_file(path: &str, alphabet: Option<Alphabet>) -> Self {
+        Self { path: Some(path.to_owned()), ..Self::new(alphabet) }
+    }
+
+    /// Adds a whole sequence. Its name may be empty.
+    pub fn push(&mut self, name: &str, letters: &[u8]) -> Result<()> {
+        self.extend(letters, self.sequences.len())?;
+        self.end_sequence(name);
+        Ok(())
+    }
+
+    /// The number of letters so far.
+    pub(crate) fn letters(&self) -> usize {
+        self.sequences.codes.len()
+    }
+
+    /// Adds letters to the sequence under way. `place` is their line, or the sequence's index.
+    pub(crate) fn extend(&mut self, letters: &[u8], place: usize) -> Result<()> {
+        let is_expected = |byte: u8| self.expected[usize::from(byte)] != INVALID;
+        if letters.iter().fold(true, |all, &byte| all & is_expected(byte)) {
+            self.sequences.codes.extend_from_slice(letters);
+        } else {
+            self.extend_with_care(letters, place)?;
+        }
+        let start = self.sequences.offsets[self.sequences.len()];
+        limits::SEQUENCE_LENGTH.check(self.letters() - start).map(drop)
+    }
+
+    fn extend_with_care(&mut self, letters: &[u8], place: usize) -> Result<()> {
+        for piece in letters.utf8_chunks() {
+            for letter in piece.valid().chars().filter(|letter| !letter.is_whitespace()) {
+                if !letter.is_ascii() || self.expected[letter as usize] == INVALID {
+                    if self.given.is_some() || !letter.is_ascii_alphabetic() {
+                        return Err(self.bad_letter(letter, place, self.given.as_ref()));
+                    }
+                    self.first_residue = Some((letter as u8, place));
+                    self.expected = Alphabet::Protein.code_table();
+                }
+                self.sequences.codes.push(letter as u8);
+            }
+            if !piece.invalid().is_empty() {
+                return Err(self.bad_letter(char::REPLACEMENT_CHARACTER, place, None));
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the sequence under way.
+    pub(crate) fn end_sequence(&mut self, name: &str) {
+        let sequences = &mut self.sequences;
+        sequences.offsets.push(sequences.codes.len());
+        sequences.names.push_str(name);
+        sequences.name_offsets.push(sequences.names.len());
+    }
+
+    /// Encodes what was added.
+    pub fn finish(self) -> Result<Sequences> {
+        let alphabet = self.settle_alphabet()?;
+        let table = alphabet.code_table();
+        let mut sequences = Sequences { alphabet, ..self.sequences };
+        if sequences.codes.iter().fold(false, |any, letter| any | letter.is_ascii_lowercase()) {
+            let bits = |letters: &[u8]| {
+                let lower = letters.iter().rev().map(u8::is_ascii_lowercase);
+                lower.fold(0, |bits, is_lower| bits << 1 | u8::from(is_lower))
+            };
+            sequences.lower_case = sequences.codes.chunks(8).map(bits).collect();
+        }
+        sequences.codes.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
+        sequences.codes.shrink_to_fit();
+        Ok(sequences)
+    }
+
+    fn settle_alphabet(&self) -> Result<Alphabet> {
+        match &self.given {
+            Some(Alphabet::Protein) if self.spells_nucleotides() => {
+                Err(self.error(None, "these are nucleotide sequences, not protein".into()))
+            }
+            Some(alphabet) => Ok(alphabet.clone()),
+            None => {
+                let detected = Alphabet::detect(&count_bytes(&self.sequences.codes));
+                match self.first_residue {
+                    Some((letter, place)) if detected.is_nucleotide() => {
+                        let letter = char::from(letter);
+                        let message = format!("{letter:?} is not a letter of {detected}");
+                        Err(self.error(Some(place), message))
+                    }
+                    _ => Ok(detected),
+                }
+            }
+        }
+    }
+
+    fn spells_nucleotides(&self) -> bool {
+        let letters = &self.sequences.codes;
+        let upper = || letters.iter().map(u8::to_ascii_uppercase);
+        letters.len() as u64 >= CERTAINLY_NUCLEOTIDES
+            && upper().all(|letter| b"ACGTUN".contains(&letter))
+            && b"ACG".iter().all(|&base| upper().any(|letter| letter == base))
+    }
+
+    fn bad_letter(&self, letter: char, place: usize, alphabet: Option<&Alphabet>) -> Error {
+        let message = match alphabet {
+            Some(alphabet) if alphabet.is_nucleotide() && letter.is_ascii_alphabetic() => {
+                format!("{letter:?} is not a letter of {alphabet}; are these protein sequences?")
+            }
+            Some(alphabet) => format!("{letter:?} is not a letter of {alphabet}"),
+            None => format!("{letter:?} is not a letter of a DNA, RNA or protein sequence"),
+        };
+        self.error(Some(place), message)
+    }
+
+    fn error(&self, place: Option<usize>, message: String) -> Error {
+        match (&self.path, place) {
+            (Some(path), line) => Error::Format { path: path.clone(), line, message },
+            (None, Some(index)) => Error::argument("sequences", format!("item {index}: {message}")),
+            (None, None) => Error::argument("sequences", message),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Kernels of the purge of near-identical rows.
