@@ -1,1 +1,3 @@
 //! Optimal pseudocounts.
+
+pub(crate) mod blosum62;
