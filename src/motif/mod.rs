@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use crate::background::{checked_sum, distribution};
-use crate::{Alphabet, Error, Result, limits};
+use crate::background::{checked_sum, distribution, probability_sum, standard};
+use crate::{Alphabet, Error, Result, Sequences, limits};
 
 /// The number of sites assumed behind a motif that does not state it.
 pub const DEFAULT_NSITES: f64 = 20.0;
@@ -26,10 +26,15 @@ pub struct Motif {
     alphabet: Alphabet,
     probabilities: Array2<f64>,
     nsites: f64,
+    background: Option<Vec<f64>>,
     /// The identifier, such as `MA0139.2`. It may be empty, and need not be unique.
     pub id: String,
     /// The name, such as `CTCF`. It may be empty.
     pub name: String,
+    /// The base-10 logarithm of the E-value. Files hold values such as 4.8e-803, which no `f64` can.
+    pub log10_evalue: Option<f64>,
+    /// The least score at which HOMER reports a site: natural log odds against equal frequencies.
+    pub homer_threshold: Option<f64>,
 }
 
 impl Motif {
@@ -39,7 +44,69 @@ impl Motif {
         if checked_sum("nsites", &[nsites])? == 0.0 {
             return Err(Error::argument("nsites", "must be above 0"));
         }
-        Ok(Self { alphabet, probabilities, nsites, id: String::new(), name: String::new() })
+        let (background, id, name, log10_evalue, homer_threshold) = Default::default();
+        Ok(Self {
+            alphabet,
+            probabilities,
+            nsites,
+            background,
+            id,
+            name,
+            log10_evalue,
+            homer_threshold,
+        })
+    }
+
+    /// Takes `counts` of shape (width, letters). The number of sites is their median row sum.
+    pub fn from_counts(alphabet: Alphabet, counts: ArrayView2<f64>) -> Result<Self> {
+        let (probabilities, mut sums) = scaled_rows("counts", counts, &alphabet, count_sum)?;
+        let middle = sums.len() / 2;
+        let nsites = *sums.select_nth_unstable_by(middle, f64::total_cmp).1;
+        Self::new(alphabet, probabilities, nsites)
+    }
+
+    /// Counts the letters of aligned `sites`. Ambiguous letters and gaps are not counted, and a
+    /// column that has nothing else favours no letter.
+    ///
+    /// ```
+    /// use parsimotif::{Motif, Sequences};
+    ///
+    /// let motif = Motif::from_sites(&Sequences::new(["CACNTG", "CATNTG"], None)?)?;
+    /// assert_eq!((motif.consensus().as_str(), motif.nsites()), ("CAYNTG", 2.0));
+    /// # Ok::<(), parsimotif::Error>(())
+    /// ```
+    pub fn from_sites(sites: &Sequences) -> Result<Self> {
+        let (alphabet, width) =
+            (sites.alphabet(), limits::MOTIF_WIDTH.check(sites.codes(0).len())?);
+        let mut counts = Array2::<f64>::zeros((width, alphabet.size()));
+        for (index, site) in sites.iter().enumerate() {
+            if site.len() != width {
+                let message =
+                    format!("item {index} has {} letters, but item 0 has {width}", site.len());
+                return Err(Error::argument("sites", message));
+            }
+            for (column, &code) in site.iter().enumerate() {
+                if let Some(count) = counts.get_mut((column, usize::from(code))) {
+                    *count += 1.0;
+                }
+            }
+        }
+        if width == 0 {
+            return Err(Error::argument("sites", "there are no letters"));
+        }
+        for mut row in counts.rows_mut().into_iter().filter(|row| row.sum() == 0.0) {
+            row.assign(&ndarray::aview1(&standard(alphabet)));
+        }
+        Ok(Self {
+            nsites: sites.len() as f64,
+            ..Self::from_counts(alphabet.clone(), counts.view())?
+        })
+    }
+
+    /// Records the letter frequencies that the motif was found against.
+    pub fn with_background(self, background: &[f64]) -> Result<Self> {
+        let background = distribution("background", background, self.alphabet.size())?;
+        Ok(Self { background: Some(background), ..self })
     }
 
     /// The alphabet.
@@ -60,6 +127,28 @@ impl Motif {
     /// The number of sites that the matrix was estimated from.
     pub fn nsites(&self) -> f64 {
         self.nsites
+    }
+
+    /// The letter frequencies that the motif was found against, where its file states them.
+    pub fn background(&self) -> Option<&[f64]> {
+        self.background.as_deref()
+    }
+
+    /// The bits of each column: its relative entropy from `background`, by default the
+    /// [`standard`] one.
+    pub fn information(&self, background: Option<&[f64]>) -> Result<Vec<f64>> {
+        let background = match background {
+            Some(given) => distribution("background", given, self.alphabet.size())?,
+            None => standard(&self.alphabet),
+        };
+        if background.contains(&0.0) {
+            return Err(Error::argument("background", "must be above 0 for every letter"));
+        }
+        let bits = |row: ndarray::ArrayView1<f64>| {
+            let pairs = row.iter().zip(&background).filter(|&(&p, _)| p > 0.0);
+            pairs.map(|(p, q)| p * (p.log2() - q.log2())).sum::<f64>().max(0.0)
+        };
+        Ok(self.probabilities.rows().into_iter().map(bits).collect())
     }
 
     /// One letter a column: the likeliest, or for nucleotides the IUPAC code of the bases that are
@@ -85,7 +174,9 @@ impl Motif {
             return Err(Error::argument("motif", message));
         }
         let flipped = self.probabilities.slice(s![..;-1, ..;-1]);
-        Ok(Self { probabilities: flipped.as_standard_layout().into_owned(), ..self.clone() })
+        let probabilities = flipped.as_standard_layout().into_owned();
+        let background = self.background().map(|bases| bases.iter().rev().copied().collect());
+        Ok(Self { probabilities, background, ..self.clone() })
     }
 }
 
@@ -95,21 +186,52 @@ pub(crate) fn stochastic_rows(
     matrix: ArrayView2<f64>,
     alphabet: &Alphabet,
 ) -> Result<Array2<f64>> {
-    let (width, letters) = matrix.dim();
-    if width == 0 || letters != alphabet.size() {
-        let expected = format!("(width, {}) for {alphabet}", alphabet.size());
-        let message = format!("must have the shape {expected}, but has ({width}, {letters})");
-        return Err(Error::argument(name, message));
+    Ok(scaled_rows(name, matrix, alphabet, probability_sum)?.0)
+}
+
+/// Checks the values of one row, and gives their sum.
+pub(crate) type RowSum = fn(&'static str, &[f64]) -> Result<f64>;
+
+/// The sum of one row of counts, which must be above 0.
+pub(crate) fn count_sum(name: &'static str, counts: &[f64]) -> Result<f64> {
+    match checked_sum(name, counts)? {
+        0.0 => Err(Error::argument(name, "must not be all zeros")),
+        sum => Ok(sum),
     }
-    let mut checked = Array2::zeros((limits::MOTIF_WIDTH.check(width)?, letters));
-    for (index, (row, mut out)) in matrix.rows().into_iter().zip(checked.rows_mut()).enumerate() {
-        let row = distribution(name, &row.to_vec(), letters).map_err(|error| match error {
+}
+
+/// A copy of `matrix` with each row divided by its sum, and those sums.
+fn scaled_rows(
+    name: &'static str,
+    matrix: ArrayView2<f64>,
+    alphabet: &Alphabet,
+    row_sum: RowSum,
+) -> Result<(Array2<f64>, Vec<f64>)> {
+    let (width, letters) = matrix.dim();
+    let misshapen = || {
+        let expected = format!("(width, {}) for {alphabet}", alphabet.size());
+        Error::argument(
+            name,
+            format!("must have the shape {expected}, but has ({width}, {letters})"),
+        )
+    };
+    if width == 0 || letters != alphabet.size() {
+        return Err(misshapen());
+    }
+    let mut sums = Vec::with_capacity(limits::MOTIF_WIDTH.check(width)?);
+    let mut values = matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), Vec::from);
+    for (index, row) in values.chunks_exact_mut(letters).enumerate() {
+        let sum = row_sum(name, row).map_err(|error| match error {
             Error::Argument { message, .. } => {
                 Error::argument(name, format!("row {index} {message}"))
             }
             other => other,
         })?;
-        out.assign(&ndarray::aview1(&row));
+        // Leaving a normalised row alone makes a round trip exact.
+        if (sum - 1.0).abs() >= 1e-12 {
+            row.iter_mut().for_each(|value| *value /= sum);
+        }
+        sums.push(sum);
     }
-    Ok(checked)
+    Ok((Array2::from_shape_vec((width, letters), values).map_err(|_| misshapen())?, sums))
 }

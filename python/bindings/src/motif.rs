@@ -1,12 +1,17 @@
-//! Bindings of `parsimotif::motif`.
+//! Bindings of `parsimotif::motif` and `parsimotif::io::motifs`.
 
-use numpy::{PyArray2, PyReadonlyArray2, ToPyArray};
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
 use parsimotif::Motif;
+use parsimotif::io::{Source, motifs};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
-use crate::convert::parse;
+use crate::convert::{optional_alphabet, parse};
 use crate::errors::OrRaise;
+use crate::job::Job;
+use crate::sequences::Encoded;
 
 /// A `parsimotif.Motif`, as it comes from Python.
 #[derive(FromPyObject)]
@@ -16,6 +21,9 @@ pub struct MotifArgument<'py> {
     nsites: f64,
     id: String,
     name: String,
+    background: Option<PyReadonlyArray1<'py, f64>>,
+    log10_evalue: Option<f64>,
+    homer_threshold: Option<f64>,
 }
 
 impl MotifArgument<'_> {
@@ -24,7 +32,11 @@ impl MotifArgument<'_> {
         let mut motif =
             Motif::new(parse(&self.alphabet)?, probabilities, self.nsites).or_raise()?;
         (motif.id, motif.name) = (self.id, self.name);
-        Ok(motif)
+        (motif.log10_evalue, motif.homer_threshold) = (self.log10_evalue, self.homer_threshold);
+        match self.background {
+            Some(background) => motif.with_background(&background.as_array().to_vec()).or_raise(),
+            None => Ok(motif),
+        }
     }
 }
 
@@ -36,6 +48,9 @@ pub struct MotifFields<'py> {
     nsites: f64,
     id: String,
     name: String,
+    background: Option<Bound<'py, PyArray1<f64>>>,
+    log10_evalue: Option<f64>,
+    homer_threshold: Option<f64>,
 }
 
 impl<'py> MotifFields<'py> {
@@ -46,6 +61,9 @@ impl<'py> MotifFields<'py> {
             nsites: motif.nsites(),
             id: motif.id.clone(),
             name: motif.name.clone(),
+            background: motif.background().map(|values| values.to_pyarray(py)),
+            log10_evalue: motif.log10_evalue,
+            homer_threshold: motif.homer_threshold,
         }
     }
 }
@@ -68,7 +86,50 @@ fn reverse_complement<'py>(
     Ok(MotifFields::new(py, &motif.into_motif()?.reverse_complement().or_raise()?))
 }
 
+#[pyfunction]
+fn motif_from_counts<'py>(
+    counts: PyReadonlyArray2<'py, f64>,
+    alphabet: &str,
+) -> PyResult<MotifFields<'py>> {
+    let motif = Motif::from_counts(parse(alphabet)?, counts.as_array()).or_raise()?;
+    Ok(MotifFields::new(counts.py(), &motif))
+}
+
+#[pyfunction]
+fn motif_from_sites<'py>(py: Python<'py>, sites: &Encoded) -> PyResult<MotifFields<'py>> {
+    Ok(MotifFields::new(py, &py.detach(|| Motif::from_sites(&sites.0)).or_raise()?))
+}
+
+#[pyfunction]
+fn motif_information(motif: MotifArgument<'_>, background: Option<Vec<f64>>) -> PyResult<Vec<f64>> {
+    motif.into_motif()?.information(background.as_deref()).or_raise()
+}
+
+#[pyfunction]
+fn read_motifs(py: Python<'_>, path: PathBuf, job: Job) -> PyResult<Vec<MotifFields<'_>>> {
+    let motifs = job.run(py, |monitor| motifs::read_motifs(Source::open(path, monitor)?))?;
+    Ok(motifs.iter().map(|motif| MotifFields::new(py, motif)).collect())
+}
+
+#[pyfunction]
+fn format_motifs(
+    py: Python<'_>,
+    motifs: Vec<MotifArgument<'_>>,
+    format: &str,
+    alphabet: Option<&str>,
+) -> PyResult<String> {
+    let motifs: Vec<_> =
+        motifs.into_iter().map(MotifArgument::into_motif).collect::<PyResult<_>>()?;
+    let (format, alphabet) = (parse(format)?, optional_alphabet(alphabet)?);
+    py.detach(|| motifs::format_motifs(&motifs, format, alphabet.as_ref())).or_raise()
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(motif_from_counts, module)?)?;
+    module.add_function(wrap_pyfunction!(motif_from_sites, module)?)?;
+    module.add_function(wrap_pyfunction!(motif_information, module)?)?;
+    module.add_function(wrap_pyfunction!(read_motifs, module)?)?;
+    module.add_function(wrap_pyfunction!(format_motifs, module)?)?;
     module.add_function(wrap_pyfunction!(checked_motif, module)?)?;
     module.add_function(wrap_pyfunction!(consensus, module)?)?;
     module.add_function(wrap_pyfunction!(reverse_complement, module)?)

@@ -1,0 +1,58 @@
+"""Motifs to and from Biopython's."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from .motif import Motif
+
+
+def is_biopython_motif(item: object) -> bool:
+    """Whether `item` is a `Bio.motifs.Motif`, told without importing Biopython."""
+    kinds = type(item).__mro__
+    return any((kind.__module__, kind.__name__) == ("Bio.motifs", "Motif") for kind in kinds)
+
+
+def from_biopython(motif: Any) -> Motif:
+    """See `Motif.from_biopython`."""
+    if not is_biopython_motif(motif) or motif.counts is None:
+        raise TypeError(f"motif: must be a Biopython motif with counts, but got {motif!r}")
+    own = "".join(motif.alphabet)
+    standard = (_native.alphabet(name)[1] for name in ("dna", "rna", "protein"))
+    letters = next((letters for letters in standard if set(letters) == set(own.upper())), own)
+    keys = [letter if letter in own else letter.lower() for letter in letters]
+    counts = np.transpose([motif.counts[key] for key in keys])
+    fields = _native.motif_from_counts(counts.astype(np.float64), letters)
+    if np.allclose(counts.sum(axis=1), 1, atol=0.02) and getattr(motif, "alignment", None) is None:
+        # These are probabilities, which say nothing of the number of sites.
+        del fields["nsites"]
+    evalue = getattr(motif, "evalue", None)
+    if evalue and 0 < evalue < math.inf:
+        fields["log10_evalue"] = math.log10(evalue)
+    fields["background"] = [motif.background[key] for key in keys]
+    fields["id"], fields["name"] = _id_and_name(motif)
+    return Motif(**fields)
+
+
+def _id_and_name(motif: Any) -> tuple[str, str]:
+    if isinstance(motif, dict):  # TRANSFAC's fields
+        labels = [motif.get("AC"), motif.get("ID")]
+    elif hasattr(motif, "matrix_id"):
+        return motif.matrix_id or "", motif.name or ""
+    else:
+        labels = [motif.name, getattr(motif, "alt_id", None)]
+    id, name, *_ = [*(str(label) for label in labels if label), "", ""]
+    return id, name
+
+
+def to_biopython(motif: Motif) -> Any:
+    """See `Motif.to_biopython`."""
+    from Bio.motifs import jaspar
+
+    counts = dict(zip(motif.letters, motif.counts.T.tolist(), strict=True))
+    converted = jaspar.Motif(motif.id, motif.name, motif.letters, counts=counts)  # type: ignore[no-untyped-call]
+    if motif.background is not None:
+        converted.background = dict(zip(motif.letters, motif.background.tolist(), strict=True))
+    return converted

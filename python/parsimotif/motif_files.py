@@ -1,0 +1,92 @@
+"""Reading and writing motif files."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from . import _native
+from ._arguments import Path, text
+from ._biopython import is_biopython_motif
+from ._job import Job
+from .motif import Motif
+
+MotifSource: TypeAlias = Motif | Path | Iterable[Any]
+"""A path, a motif, a Biopython motif or anything with `to_motif()`; or any number of them."""
+
+FORMATS = ("meme", "jaspar", "transfac", "homer")
+
+
+def read_motifs(path: Path) -> list[Motif]:
+    """Reads every motif of a file, in order, repeated ids included.
+
+    The format is told by the content: MEME (minimal, or the text of MEME, STREME or DREME), JASPAR,
+    TRANSFAC, HOMER, or bare matrices of counts or probabilities. The file may be gzipped, and "-"
+    is standard input.
+
+    Raises:
+        FormatError: The file is none of these, or is damaged. The message names the line.
+    """
+    return [Motif._wrap(fields) for fields in _native.read_motifs(_path(path), Job(1))]
+
+
+def write_motifs(
+    motifs: MotifSource, path: Path, format: str = "meme", *, alphabet: str | None = None
+) -> None:
+    """Writes motifs to a file, which appears whole or not at all.
+
+    Args:
+        motifs: One motif or any number, all of one alphabet.
+        path: The file, or "-" for standard output.
+        format: "meme" (minimal), "jaspar", "transfac" or "homer".
+        alphabet: The file's alphabet, for a list that may be empty, or to write DNA as RNA or the
+            reverse. By default it is the motifs' own.
+    """
+    content = format_motifs(motifs, format, alphabet=alphabet).encode()
+    _native.write_files([(_path(path), content)])
+
+
+def format_motifs(motifs: MotifSource, format: str = "meme", *, alphabet: str | None = None) -> str:
+    """The text that `write_motifs` writes.
+
+    >>> print(format_motifs(Motif.from_sites(["AC", "AG"], id="pair"), "jaspar"), end="")
+    >pair
+    A [ 2 0 ]
+    C [ 0 1 ]
+    G [ 0 1 ]
+    T [ 0 0 ]
+    """
+    alphabet = None if alphabet is None else text("alphabet", alphabet)
+    return _native.format_motifs(as_motifs(motifs), text("format", format), alphabet)
+
+
+def as_motifs(source: MotifSource, name: str = "motifs") -> list[Motif]:
+    """The motifs of a `MotifSource`. Errors call the argument `name`."""
+    motifs = _motifs_of(source)
+    if motifs is not None:
+        return motifs
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
+        raise TypeError(f"{name}: expected a path, a motif or several, but got {source!r}")
+    motifs = []
+    for index, item in enumerate(source.values() if isinstance(source, Mapping) else source):
+        found = _motifs_of(item)
+        if found is None:
+            kind = type(item).__name__
+            raise TypeError(f"{name}: item {index} is not a motif but of the type {kind}")
+        motifs += found
+    return motifs
+
+
+def _motifs_of(item: object) -> list[Motif] | None:
+    if isinstance(item, Motif):
+        return [item]
+    if isinstance(item, str | os.PathLike):
+        return read_motifs(item)
+    if is_biopython_motif(item):
+        return [Motif.from_biopython(item)]
+    return [item.to_motif()] if hasattr(item, "to_motif") else None
+
+
+def _path(path: Path) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path: must be a string or a path, but got {path!r}")
+    return path
