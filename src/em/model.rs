@@ -1,0 +1,99 @@
+//! The parameters that EM fits.
+
+use super::PositionPrior;
+use crate::background::distribution;
+use crate::{Alphabet, Error, Motif, Result, limits};
+
+/// A motif, and all else that the probability of a sequence depends on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// The letters of a site.
+    pub motif: Motif,
+    /// The letters outside it.
+    pub contexts: Contexts,
+    /// The probability that a sequence holds a site.
+    pub occurrence: Occurrence,
+    /// Where a site tends to lie. With `None`, every start is as likely, and stays so.
+    pub position: Option<PositionPrior>,
+    /// Whether the reverse complement is explained too, with half of every prior.
+    pub both_strands: bool,
+}
+
+/// The distributions of the letters outside a site.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Contexts {
+    /// One for both sides.
+    Shared(Vec<f64>),
+    /// One for each side, on the motif's own strand.
+    Separate {
+        /// Upstream of the site.
+        left: Vec<f64>,
+        /// Downstream of it.
+        right: Vec<f64>,
+    },
+}
+
+/// The probability that a sequence holds a site.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Occurrence {
+    /// One for all the sequences.
+    Shared(f64),
+    /// One for each.
+    PerSequence(Vec<f64>),
+}
+
+impl Contexts {
+    /// The left and the right distribution.
+    pub fn sides(&self) -> [&[f64]; 2] {
+        match self {
+            Self::Shared(both) => [both, both],
+            Self::Separate { left, right } => [left, right],
+        }
+    }
+}
+
+impl Occurrence {
+    pub(crate) fn of(&self, sequence: usize) -> f64 {
+        match self {
+            Self::Shared(all) => *all,
+            Self::PerSequence(each) => each[sequence],
+        }
+    }
+}
+
+impl Model {
+    pub(crate) fn strands(&self) -> usize {
+        1 + usize::from(self.both_strands)
+    }
+
+    /// A copy that is known to suit `sequences` sequences of `alphabet`.
+    pub(crate) fn checked(&self, alphabet: &Alphabet, sequences: usize) -> Result<Self> {
+        limits::FITTED_WIDTH.check(self.motif.width())?;
+        if !self.motif.alphabet().shares_codes_with(alphabet) {
+            let message = format!("they are {alphabet}, but the motif is {}", self.motif.alphabet());
+            return Err(Error::argument("sequences", message));
+        }
+        if self.both_strands && !alphabet.is_nucleotide() {
+            return Err(Error::argument("both_strands", format!("{alphabet} has only one strand")));
+        }
+        let occurrences = match &self.occurrence {
+            Occurrence::Shared(all) => std::slice::from_ref(all),
+            Occurrence::PerSequence(each) if each.len() == sequences => each,
+            Occurrence::PerSequence(each) => {
+                let message = format!("has {} values for {sequences} sequences", each.len());
+                return Err(Error::argument("occurrence", message));
+            }
+        };
+        if let Some(bad) = occurrences.iter().find(|value| !(0.0..=1.0).contains(*value)) {
+            return Err(Error::argument("occurrence", format!("must be from 0 to 1, but got {bad}")));
+        }
+        let contexts = match &self.contexts {
+            Contexts::Shared(both) => Contexts::Shared(distribution("left", both, alphabet.size())?),
+            Contexts::Separate { left, right } => Contexts::Separate {
+                left: distribution("left", left, alphabet.size())?,
+                right: distribution("right", right, alphabet.size())?,
+            },
+        };
+        Ok(Self { contexts, ..self.clone() })
+    }
+}

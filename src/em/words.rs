@@ -1,0 +1,152 @@
+//! Sequences packed into words, and the tables that the kernels index by them.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::Sequences;
+use crate::simd::em::{LANES, Lanes, Text};
+
+/// A table is rebuilt at every step, so it must be this many times smaller than the data.
+const LETTERS_PER_TABLE_ROW: usize = 24;
+
+/// All the letters, cut into words of one byte. An ambiguous letter is packed as any other:
+/// no window that holds one is ever used.
+pub(crate) struct Words {
+    words: Vec<u8>,
+    /// Letters in a word: 1, 2 or 4.
+    length: usize,
+    alphabet_size: usize,
+    strands: usize,
+    /// Minus infinity in the lanes before start `i` of a vector, and in those after it.
+    edges: [[Lanes; LANES]; 2],
+}
+
+impl Words {
+    pub fn new(sequences: &Sequences, strands: usize) -> Self {
+        let (codes, size) = (sequences.all_codes(), sequences.alphabet().size());
+        let most_rows = (codes.len() / LETTERS_PER_TABLE_ROW).min(256);
+        let (length, mut words) = match size {
+            _ if size.pow(4) <= most_rows => (4, pack::<4>(codes, size as u8)),
+            _ if size.pow(2) <= most_rows => (2, pack::<2>(codes, size as u8)),
+            _ => (1, pack::<1>(codes, size as u8)),
+        };
+        words.resize(words.len() + 2 * LANES, 0);
+        let edge = |outside: fn(&usize, &usize) -> bool| {
+            std::array::from_fn(|start| {
+                Lanes(std::array::from_fn(|lane| {
+                    if outside(&(lane % (LANES / strands)), &start) { f32::NEG_INFINITY } else { 0.0 }
+                }))
+            })
+        };
+        Self { words, length, alphabet_size: size, strands, edges: [edge(usize::lt), edge(usize::gt)] }
+    }
+
+    pub fn strands(&self) -> usize {
+        self.strands
+    }
+
+    /// log2 of the number of starts in a vector.
+    pub fn vector_shift(&self) -> usize {
+        4 - self.strands
+    }
+
+    /// The words from the vector whose first start is `origin` on.
+    pub fn text(&self, origin: usize) -> Text<'_> {
+        let shift = self.length.trailing_zeros();
+        Text {
+            words: &self.words[origin >> shift..],
+            step: 1 << self.vector_shift() >> shift,
+            vocabulary: self.alphabet_size.pow(self.length as u32),
+        }
+    }
+
+    /// What rules out the lanes of the first and last vector that are not among `starts`.
+    pub fn edges(&self, starts: &Range<usize>) -> [&Lanes; 2] {
+        let within_vector = (1 << self.vector_shift()) - 1;
+        [&self.edges[0][starts.start & within_vector], &self.edges[1][(starts.end - 1) & within_vector]]
+    }
+
+    /// Words under one vector of windows.
+    fn terms(&self, width: usize) -> usize {
+        (width + (1 << self.vector_shift()) - 1).div_ceil(self.length)
+    }
+
+    /// For the letter `offset` places into a vector: each lane whose window holds it, the motif's
+    /// column there, and what to XOR its code with for the lane's strand.
+    fn cells(&self, width: usize, offset: usize) -> impl Iterator<Item = (usize, usize, usize)> {
+        let shift = self.vector_shift();
+        (0..LANES).filter_map(move |lane| {
+            let column = offset.checked_sub(lane & ((1 << shift) - 1)).filter(|&c| c < width)?;
+            Some(if lane >> shift == 0 { (lane, column, 0) } else { (lane, width - 1 - column, 3) })
+        })
+    }
+
+    /// The table for scores of shape (width, letters).
+    pub fn score_table(&self, scores: ArrayView2<f64>) -> Vec<Lanes> {
+        let (width, size) = scores.dim();
+        let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
+        let mut table = self.count_table(width);
+        let mut by_letter = vec![Lanes::default(); size];
+        for (term, rows) in table.chunks_mut(self.text(0).vocabulary).enumerate() {
+            let mut prefixes = 1;
+            for offset in term * self.length..(term + 1) * self.length {
+                by_letter.fill(Lanes::default());
+                for (lane, column, flip) in self.cells(width, offset) {
+                    for (letter, lanes) in by_letter.iter_mut().enumerate() {
+                        lanes.0[lane] = scores[column * size + (letter ^ flip)];
+                    }
+                }
+                for prefix in (0..prefixes).rev() {
+                    let so_far = rows[prefix];
+                    for (row, &lanes) in rows[prefix * size..].iter_mut().zip(&by_letter) {
+                        *row = so_far + lanes;
+                    }
+                }
+                prefixes *= size;
+            }
+        }
+        table
+    }
+
+    /// A table of zeros.
+    pub fn count_table(&self, width: usize) -> Vec<Lanes> {
+        vec![Lanes::default(); self.terms(width) * self.text(0).vocabulary]
+    }
+
+    /// Moves a table's counts into `counts`, of shape (width, letters).
+    pub fn drain_counts(&self, table: &mut [Lanes], counts: &mut Array2<f64>) {
+        let (width, size) = counts.dim();
+        let mut by_letter = vec![Lanes::default(); size];
+        for (term, rows) in table.chunks_mut(self.text(0).vocabulary).enumerate() {
+            let mut prefixes = rows.len();
+            for offset in (term * self.length..(term + 1) * self.length).rev() {
+                prefixes /= size;
+                by_letter.fill(Lanes::default());
+                for prefix in 0..prefixes {
+                    let mut total = Lanes::default();
+                    for (lanes, &row) in by_letter.iter_mut().zip(&rows[prefix * size..]) {
+                        (*lanes, total) = (*lanes + row, total + row);
+                    }
+                    rows[prefix] = total;
+                }
+                for (lane, column, flip) in self.cells(width, offset) {
+                    for (letter, lanes) in by_letter.iter().enumerate() {
+                        counts[[column, letter ^ flip]] += f64::from(lanes.0[lane]);
+                    }
+                }
+            }
+        }
+        table.fill(Lanes::default());
+    }
+}
+
+fn pack<const N: usize>(codes: &[u8], size: u8) -> Vec<u8> {
+    let word = |letters: &[u8; N]| letters.iter().fold(0, |word, &code| word * size + code.min(size - 1));
+    let (whole, rest) = codes.as_chunks::<N>();
+    let last = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0));
+    let mut words = Vec::with_capacity(whole.len() + 1 + 2 * LANES);
+    words.extend(whole.iter().map(word));
+    words.push(word(&last));
+    words
+}
