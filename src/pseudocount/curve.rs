@@ -1,0 +1,150 @@
+//! The saving as cubic pieces in x = √α, laid out for the search.
+
+/// The most that a piece's midpoint may be off, in bits.
+const TOLERANCE: f64 = 1e-4;
+const FIRST_END: f64 = 1.0 / 32.0;
+const WIDEST: f64 = 1.0 / 32.0;
+/// The curve ends where pieces get this narrow: just short of a singular A.
+const NARROWEST: f64 = 1e-9;
+/// No piece ends further out than this many times its start, so Newton's method starts close.
+const GROWTH: f64 = 1.5;
+/// The pieces that the first is cut into. They reach down to α = 1e-24.
+const SMALL_PIECES: i32 = 60;
+
+/// A cubic on `start..end`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Piece {
+    pub start: f64,
+    pub end: f64,
+    /// In rising powers of x - `start`.
+    coefficients: [f64; 4],
+}
+
+impl Piece {
+    /// The cubic with the given x, value and slope at each end.
+    fn hermite([start, low, low_slope]: [f64; 3], [end, high, high_slope]: [f64; 3]) -> Self {
+        let width = end - start;
+        let chord = (high - low) / width;
+        let square = (3.0 * chord - 2.0 * low_slope - high_slope) / width;
+        let cube = (low_slope + high_slope - 2.0 * chord) / (width * width);
+        Self { start, end, coefficients: [low, low_slope, square, cube] }
+    }
+
+    /// The same cubic on a part of its range.
+    fn part(&self, start: f64, end: f64) -> Self {
+        let [value, slope, bend] = self.at(start);
+        Self { start, end, coefficients: [value, slope, bend / 2.0, self.coefficients[3]] }
+    }
+
+    /// The value at `x`, and the first two derivatives by x.
+    pub(super) fn at(&self, x: f64) -> [f64; 3] {
+        let ([a, b, c, d], t) = (self.coefficients, x - self.start);
+        [a + t * (b + t * (c + t * d)), b + t * (2.0 * c + 3.0 * d * t), 2.0 * c + 6.0 * d * t]
+    }
+}
+
+/// The end of a piece.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub alpha: f64,
+    pub saving: f64,
+    /// The saving's derivative by α.
+    pub slope: f64,
+    /// The largest saving up to here.
+    pub highest: f64,
+    /// No chord from here to a later node is steeper.
+    pub steepest: f64,
+}
+
+/// The saving from α = 0 to 1, or to the first α where it is infinite.
+#[derive(Clone, Debug)]
+pub(super) struct Curve {
+    pub pieces: Vec<Piece>,
+    pub nodes: Vec<Node>,
+    /// The saving is concave in α up to this node.
+    pub last_concave: usize,
+}
+
+impl Curve {
+    /// Tabulates `saving`, a function of √α.
+    pub(super) fn new(saving: impl Fn(f64) -> f64) -> Self {
+        let pieces = fit_pieces(saving);
+        let mut nodes = Vec::with_capacity(pieces.len());
+        let mut highest = 0.0;
+        for piece in &pieces {
+            let ([saving, slope, _], x) = (piece.at(piece.end), piece.end);
+            let slope = slope / (2.0 * x);
+            highest = saving.max(highest);
+            nodes.push(Node { alpha: x * x, saving, slope, highest, steepest: slope });
+        }
+        let last_concave = nodes.windows(2).take_while(|two| two[1].slope < two[0].slope).count();
+        // The turn itself may lie in the last piece whose slope fell.
+        let last_concave = last_concave.saturating_sub(1);
+        for index in last_concave..nodes.len() {
+            let from = nodes[index];
+            let chord = |to: &Node| (to.saving - from.saving) / (to.alpha - from.alpha);
+            nodes[index].steepest = nodes[index + 1..].iter().map(chord).fold(from.slope, f64::max);
+        }
+        Self { pieces, nodes, last_concave }
+    }
+
+    /// The saving at α = `x`², if the curve reaches that far.
+    pub(super) fn saving(&self, x: f64) -> Option<f64> {
+        let piece = self.pieces.get(self.pieces.partition_point(|piece| piece.end < x))?;
+        Some(piece.at(x)[0])
+    }
+
+    /// The last node.
+    pub(super) fn end(&self) -> &Node {
+        &self.nodes[self.nodes.len() - 1]
+    }
+
+    /// The least α that saves `bits`, or else the curve's end, with the saving there.
+    pub(super) fn reach(&self, bits: f64) -> (f64, f64) {
+        if bits >= self.end().highest {
+            return (self.end().alpha, self.end().saving);
+        }
+        let index = self.nodes.partition_point(|node| node.highest < bits);
+        let (piece, high) = (&self.pieces[index], self.nodes[index].saving);
+        let low = piece.coefficients[0];
+        let step = |x: f64| {
+            let [value, slope, _] = piece.at(x);
+            // Unlike `clamp`, these turn the NaN of a flat piece into its start.
+            (x - (value - bits) / slope).max(piece.start).min(piece.end)
+        };
+        let x = step(step(piece.start + (piece.end - piece.start) * (bits - low) / (high - low)));
+        (x * x, piece.at(x)[0])
+    }
+}
+
+/// Steps from 0 towards 1, halving each step until a cubic fits it.
+fn fit_pieces(saving: impl Fn(f64) -> f64) -> Vec<Piece> {
+    let point = |x: f64, width: f64| {
+        let step = width / 256.0;
+        let (below, above) = (saving(x - step), saving(x + step));
+        [x, saving(x), (above - below) / (2.0 * step)]
+    };
+    let mut last = point(FIRST_END, FIRST_END);
+    let first = Piece::hermite(point(0.0, FIRST_END), last);
+    let cut =
+        |index: i32| if index == 0 { 0.0 } else { FIRST_END * GROWTH.powi(index - SMALL_PIECES) };
+    let mut pieces: Vec<_> = (0..SMALL_PIECES).map(|i| first.part(cut(i), cut(i + 1))).collect();
+    let mut width = WIDEST;
+    while last[0] < 1.0 && width > NARROWEST {
+        let start = last[0];
+        let end = (start + width).min(start * GROWTH);
+        let end = if end > 1.0 - width / 4.0 { 1.0 } else { end };
+        let next = point(end, end - start);
+        let (piece, middle) = (Piece::hermite(last, next), (start + end) / 2.0);
+        let error = (piece.at(middle)[0] - saving(middle)).abs();
+        if error <= TOLERANCE {
+            pieces.push(piece);
+            last = next;
+            // The error goes as the fourth power of the width.
+            width = WIDEST.min(width * (TOLERANCE / 3.0 / error).powf(0.25).min(2.0));
+        } else {
+            width /= 2.0;
+        }
+    }
+    pieces
+}
