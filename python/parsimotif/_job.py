@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from ._arguments import integer
+from ._scalars import integer
 
 if TYPE_CHECKING:
     from tqdm import tqdm
