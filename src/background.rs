@@ -1,6 +1,6 @@
 //! Letter frequencies that motifs are scored against.
 
-use crate::{Alphabet, Error, Result};
+use crate::{Alphabet, Error, Result, Sequences};
 
 /// Robinson and Robinson's amino acid frequencies, in the order of [`Alphabet::Protein`].
 pub const ROBINSON: [f64; 20] = [
@@ -48,4 +48,20 @@ pub(crate) fn distribution(name: &'static str, values: &[f64], letters: usize) -
     // Leaving a normalised input alone makes a round trip exact.
     let sum = if (sum - 1.0).abs() < 1e-12 { 1.0 } else { sum };
     Ok(values.iter().map(|value| value / sum).collect())
+}
+
+/// The letter frequencies of some sequences, leaving out ambiguous letters. If a letter is absent,
+/// every count is raised by 1, so that no frequency is 0.
+pub fn from_sequences(sequences: &Sequences) -> Result<Vec<f64>> {
+    from_counts(&sequences.letter_counts()[..sequences.alphabet().size()])
+}
+
+/// [`from_sequences`], given the count of each letter.
+pub(crate) fn from_counts(counts: &[u64]) -> Result<Vec<f64>> {
+    if counts.iter().all(|&count| count == 0) {
+        return Err(Error::argument("background", "the sequences have no unambiguous letter"));
+    }
+    let extra = u64::from(counts.contains(&0));
+    let total: u64 = counts.iter().map(|count| count + extra).sum();
+    Ok(counts.iter().map(|count| (count + extra) as f64 / total as f64).collect())
 }

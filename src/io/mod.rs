@@ -4,6 +4,7 @@
 //! ends. Every writer can go through [`write_whole`], so that no file is left half written.
 
 pub mod alignment;
+mod background;
 pub mod discovery;
 mod fasta;
 pub mod hits;
@@ -13,6 +14,7 @@ pub mod peaks;
 pub mod pssm;
 mod source;
 
+pub use background::read_background;
 pub use fasta::{SequenceReader, read_sequences};
 pub use output::{Output, write_whole};
 pub use source::Source;

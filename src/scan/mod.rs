@@ -1,1 +1,184 @@
-//! Scanning sequences for motifs.
+//! Scanning sequences for known motifs: hits with p-values and q-values, and plain scores.
+//!
+//! A window's score is its log-odds against the background, in bits. Its p-value is the chance
+//! that a word drawn from the background scores at least as much. Windows that hold an ambiguous
+//! letter are skipped.
+//!
+//! A vector pass over rounded scores rejects nearly all windows, and never a hit. The rest are
+//! scored in full. Time is proportional to letters × columns.
+//!
+//! ```
+//! use parsimotif::scan::{Options, Scanner};
+//! use parsimotif::{Alphabet, Motif, Sequences, Silent, ndarray::Array2};
+//!
+//! let word = [3, 2, 0, 1, 3, 1, 0, 0]; // TGACTCAA
+//! let matrix = Array2::from_shape_fn((8, 4), |(i, base)| f64::from(word[i] == base));
+//! let motif = Motif::new(Alphabet::Dna, matrix, 20.0)?;
+//! let sequences = Sequences::new(["ccTGACTCAAnnTTGAGTCA"], None)?;
+//!
+//! let scanner = Scanner::new(&[motif], sequences.alphabet(), &Options::default())?;
+//! let hits = scanner.scan(&sequences, &Silent)?;
+//! assert_eq!((hits.start, hits.strand), (vec![2, 12], vec![1, -1]));
+//! assert_eq!(hits.pvalue[0], 0.25f64.powi(8));
+//! # Ok::<(), parsimotif::Error>(())
+//! ```
+
+mod atoms;
+mod blocks;
+mod curve;
+mod dense;
+mod filter;
+mod hits;
+mod matrix;
+mod qvalues;
+mod region;
+mod search;
+mod significance;
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+pub use hits::{Census, Hit, Hits};
+pub use qvalues::qvalues;
+pub(crate) use qvalues::{Qvalues, Tally};
+pub use region::Region;
+
+use crate::background::{self, checked_sum, distribution};
+use crate::{Alphabet, Error, Motif, Result, Sequences};
+use matrix::Matrix;
+use significance::Significance;
+
+/// The p-value threshold where none is given.
+pub const DEFAULT_PVALUE: f64 = 1e-4;
+
+/// How windows are scored, and which are hits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The largest p-value of a hit. `None` is [`DEFAULT_PVALUE`], or the p-value of the best word
+    /// for a motif that cannot reach that.
+    pub pvalue: Option<f64>,
+    /// Letter frequencies. `None` is [`background::standard`]. On two strands each base is
+    /// averaged with its complement, so that a sequence and its reverse complement score alike.
+    pub background: Option<Vec<f64>>,
+    /// A motif is smoothed as (nsites·p + pseudocounts·background) / (nsites + pseudocounts).
+    pub pseudocounts: f64,
+    /// Whether DNA motifs are looked for on both strands of DNA. All else has one strand.
+    pub both_strands: bool,
+    /// Whether letters in lower case count as ambiguous.
+    pub mask_lower_case: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            pvalue: None,
+            background: None,
+            pseudocounts: 0.1,
+            both_strands: true,
+            mask_lower_case: false,
+        }
+    }
+}
+
+/// Motifs that are ready to scan any number of sequences. Score distributions are worked out when
+/// they are first needed, and kept.
+#[derive(Debug)]
+pub struct Scanner {
+    alphabet: Alphabet,
+    background: Vec<f64>,
+    strands: usize,
+    mask_lower_case: bool,
+    motifs: Vec<Significance>,
+}
+
+impl Scanner {
+    /// Prepares `motifs` for sequences of `alphabet`.
+    pub fn new(motifs: &[Motif], alphabet: &Alphabet, options: &Options) -> Result<Self> {
+        check_alphabets(motifs, alphabet)?;
+        checked_sum("pseudocounts", &[options.pseudocounts])?;
+        if let Some(pvalue) = options.pvalue.filter(|pvalue| !(*pvalue > 0.0 && *pvalue <= 1.0)) {
+            let message = format!("must be above 0 and at most 1, but got {pvalue}");
+            return Err(Error::argument("pvalue", message));
+        }
+        let mut alphabets = motifs.iter().map(Motif::alphabet).chain([alphabet]);
+        let is_dna = alphabets.all(|alphabet| *alphabet == Alphabet::Dna);
+        let strands = if is_dna && options.both_strands { 2 } else { 1 };
+        let background = strand_background(options, alphabet, strands)?;
+        let prepare = |motif| {
+            let matrix = Matrix::new(motif, &background, options.pseudocounts);
+            Significance::new(matrix, options.pvalue)
+        };
+        Ok(Self {
+            motifs: motifs.par_iter().map(prepare).collect(),
+            alphabet: alphabet.clone(),
+            background,
+            strands,
+            mask_lower_case: options.mask_lower_case,
+        })
+    }
+
+    /// The background that scores and p-values refer to.
+    pub fn background(&self) -> &[f64] {
+        &self.background
+    }
+
+    /// The number of strands that are scanned: 1 or 2.
+    pub fn strands(&self) -> usize {
+        self.strands
+    }
+
+    /// For each motif, the largest p-value of a hit.
+    pub fn thresholds(&self) -> Vec<f64> {
+        self.motifs.iter().map(|motif| motif.threshold).collect()
+    }
+
+    /// The motifs that can have no hit, since even their best word is above the threshold: each
+    /// one's index, and the p-value of that word.
+    pub fn unreachable(&self) -> Vec<(usize, f64)> {
+        let motifs = self.motifs.iter().enumerate().filter(|(_, motif)| !motif.is_reachable());
+        motifs.map(|(index, motif)| (index, motif.best_pvalue)).collect()
+    }
+
+    fn widths(&self) -> Vec<usize> {
+        self.motifs.iter().map(|motif| motif.matrix.width()).collect()
+    }
+
+    /// The sequences as they are scanned.
+    fn admit<'a>(&self, sequences: &'a Sequences) -> Result<Cow<'a, Sequences>> {
+        if !sequences.alphabet().shares_codes_with(&self.alphabet) {
+            return Err(mismatch(sequences.alphabet(), &self.alphabet));
+        }
+        let is_masked = self.mask_lower_case && !sequences.lower_case_bits().is_empty();
+        Ok(if is_masked { Cow::Owned(sequences.mask_lower_case()) } else { Cow::Borrowed(sequences) })
+    }
+}
+
+fn check_alphabets(motifs: &[Motif], of_sequences: &Alphabet) -> Result<()> {
+    let Some(first) = motifs.first().map(Motif::alphabet) else { return Ok(()) };
+    if let Some(index) = motifs.iter().position(|motif| !motif.alphabet().shares_codes_with(first))
+    {
+        let other = motifs[index].alphabet();
+        let message = format!("item {index} is {other}, but item 0 is {first}: scan them apart");
+        return Err(Error::argument("motifs", message));
+    }
+    if first.shares_codes_with(of_sequences) { Ok(()) } else { Err(mismatch(of_sequences, first)) }
+}
+
+fn mismatch(of_sequences: &Alphabet, of_motifs: &Alphabet) -> Error {
+    Error::argument("sequences", format!("they are {of_sequences}, but the motifs are {of_motifs}"))
+}
+
+fn strand_background(options: &Options, alphabet: &Alphabet, strands: usize) -> Result<Vec<f64>> {
+    let Some(given) = &options.background else { return Ok(background::standard(alphabet)) };
+    let mut frequencies = distribution("background", given, alphabet.size())?;
+    if strands == 2 {
+        let complements = frequencies.iter().rev();
+        frequencies = frequencies.iter().zip(complements).map(|(a, b)| (a + b) / 2.0).collect();
+    }
+    if let Some(code) = frequencies.iter().position(|&frequency| frequency == 0.0) {
+        let letter = alphabet.letter(code as u8);
+        return Err(Error::argument("background", format!("must be above 0, but {letter} has 0")));
+    }
+    Ok(frequencies)
+}

@@ -1,1 +1,204 @@
-//! Kernels of scanning.
+//! Sums of table look-ups along a sequence: the scan's prefilter, and best scores.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u8x16, u8x64, u16x32};
+
+use super::dispatch;
+
+/// Windows that the prefilter takes at once. It reads this far past the last window's words.
+pub(crate) const STRIDE: usize = 128;
+/// Steps that are summed in bytes before [`Sums::Wide`] widens them.
+pub(crate) const GROUP: usize = 4;
+/// The largest sum that passes [`Sums::Narrow`].
+pub(crate) const NARROW_LIMIT: u8 = u8::MAX - 1;
+/// Matrices that [`best_sums`] takes at once.
+pub(crate) const LANES: usize = 8;
+
+/// One term of a window's penalty: `tables[strand][words[window + offset]]`. Words are below 16.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub offset: usize,
+    pub tables: [[u8; 16]; 2],
+}
+
+/// How penalties are summed. Both ways saturate.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Sums {
+    /// In bytes.
+    Narrow,
+    /// In 16 bits, of which `limit` is the largest sum that passes.
+    Wide { limit: u16 },
+}
+
+/// Appends `2 * window + strand` for each window that passes, and perhaps for some beyond the last.
+pub(crate) fn passing_windows(
+    words: &[u8],
+    windows: usize,
+    steps: &[Step],
+    (sums, strands): (Sums, usize),
+    passed: &mut Vec<u32>,
+) {
+    dispatch!(super::level(), simd => match (sums, strands) {
+        (Sums::Narrow, 1) => narrow::<_, 1>(simd, words, windows, steps, passed),
+        (Sums::Narrow, _) => narrow::<_, 2>(simd, words, windows, steps, passed),
+        (Sums::Wide { limit }, 1) => wide::<_, 1>(simd, words, windows, steps, limit, passed),
+        (Sums::Wide { limit }, _) => wide::<_, 2>(simd, words, windows, steps, limit, passed),
+    })
+}
+
+#[inline(always)]
+fn narrow<S: Simd, const STRANDS: usize>(
+    simd: S,
+    words: &[u8],
+    windows: usize,
+    steps: &[Step],
+    passed: &mut Vec<u32>,
+) {
+    let saturated = u8x64::splat(simd, u8::MAX);
+    for start in (0..windows).step_by(STRIDE) {
+        let sums = byte_sums::<S, STRANDS, 2>(simd, &words[start..], steps);
+        let mut least = sums[0][0].min(sums[0][1]);
+        for [low, high] in &sums[1..] {
+            least = least.min(low.min(*high));
+        }
+        if least.simd_eq(saturated).all_true() {
+            continue;
+        }
+        for (strand, [low, high]) in sums.iter().enumerate() {
+            let (low, high) = (low.simd_eq(saturated), high.simd_eq(saturated));
+            let failed = u128::from(high.to_bitmask()) << 64 | u128::from(low.to_bitmask());
+            push_windows(!failed, start, strand, passed);
+        }
+    }
+}
+
+#[inline(always)]
+fn wide<S: Simd, const STRANDS: usize>(
+    simd: S,
+    words: &[u8],
+    windows: usize,
+    steps: &[Step],
+    limit: u16,
+    passed: &mut Vec<u32>,
+) {
+    let limit = u16x32::splat(simd, limit);
+    for start in (0..windows).step_by(64) {
+        let mut totals = [[u16x32::splat(simd, 0); 2]; STRANDS];
+        for group in steps.as_chunks::<GROUP>().0 {
+            let sums = byte_sums::<S, STRANDS, 1>(simd, &words[start..], group);
+            for (total, [sum]) in totals.iter_mut().zip(sums) {
+                let (low, high) = simd.widen_u8x64(sum);
+                *total = [total[0].saturating_add(low), total[1].saturating_add(high)];
+            }
+        }
+        for (strand, [low, high]) in totals.iter().enumerate() {
+            let bits = high.simd_le(limit).to_bitmask() << 32 | low.simd_le(limit).to_bitmask();
+            push_windows(bits.into(), start, strand, passed);
+        }
+    }
+}
+
+/// The penalties of the first `64 * VECTORS` windows. The strands share their loads.
+#[inline(always)]
+fn byte_sums<S: Simd, const STRANDS: usize, const VECTORS: usize>(
+    simd: S,
+    words: &[u8],
+    steps: &[Step],
+) -> [[u8x64<S>; VECTORS]; STRANDS] {
+    let mut sums = look_up(simd, words, &steps[0]);
+    for step in &steps[1..] {
+        let terms = look_up::<S, STRANDS, VECTORS>(simd, words, step);
+        for (sum, term) in sums.as_flattened_mut().iter_mut().zip(terms.as_flattened()) {
+            *sum = sum.saturating_add(*term);
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn look_up<S: Simd, const STRANDS: usize, const VECTORS: usize>(
+    simd: S,
+    words: &[u8],
+    step: &Step,
+) -> [[u8x64<S>; VECTORS]; STRANDS] {
+    let words = words[step.offset..][..64 * VECTORS].as_chunks::<64>().0;
+    let mut terms = [[u8x64::splat(simd, 0); VECTORS]; STRANDS];
+    for (terms, table) in terms.iter_mut().zip(&step.tables) {
+        let table = u8x64::block_splat(u8x16::load_array_ref(simd, table));
+        for (term, words) in terms.iter_mut().zip(words) {
+            *term = table.swizzle_dyn_within_blocks(u8x64::load_array_ref(simd, words));
+        }
+    }
+    terms
+}
+
+#[inline(always)]
+fn push_windows(mut bits: u128, start: usize, strand: usize, passed: &mut Vec<u32>) {
+    while bits != 0 {
+        passed.push(2 * (start as u32 + bits.trailing_zeros()) + strand as u32);
+        bits &= bits - 1;
+    }
+}
+
+/// Writes the word of `N` bases that starts at each position, with the first base highest.
+pub(crate) fn base_words<const N: usize>(codes: &[u8], words: &mut [u8]) {
+    dispatch!(super::level(), _simd => {
+        for (word, bases) in words.iter_mut().zip(codes.windows(N)) {
+            *word = bases.iter().fold(0, |word, base| word << 2 | base);
+        }
+    })
+}
+
+/// Tables of `N` matrices side by side. A window's sums are those of
+/// `entries[i * size + words[window + i * span]]` over the tables `i`.
+#[derive(Debug)]
+pub(crate) struct WordTables<const N: usize> {
+    pub entries: Vec<[f32; N]>,
+    /// Entries of one table.
+    pub size: usize,
+    /// Letters of one word.
+    pub span: usize,
+}
+
+/// Windows that are summed at once, to hide the latency of the additions.
+pub(crate) const BATCH: usize = 8;
+
+impl<const N: usize> WordTables<N> {
+    /// The sums of the first [`BATCH`] windows.
+    #[inline(always)]
+    pub fn sums(&self, words: &[u8]) -> [[f32; N]; BATCH] {
+        let mut sums = [[0.0; N]; BATCH];
+        for (index, table) in self.entries.chunks_exact(self.size).enumerate() {
+            for (sum, &word) in sums.iter_mut().zip(&words[index * self.span..][..BATCH]) {
+                let entry = table[usize::from(word)];
+                (0..N).for_each(|lane| sum[lane] += entry[lane]);
+            }
+        }
+        sums
+    }
+}
+
+/// The largest sum in each lane over `windows` windows.
+pub(crate) fn best_sums(tables: &WordTables<LANES>, words: &[u8], windows: usize) -> [f32; LANES] {
+    dispatch!(super::level(), simd => best_sums_on(simd, tables, words, windows))
+}
+
+#[inline(always)]
+fn best_sums_on<S: Simd>(
+    simd: S,
+    tables: &WordTables<LANES>,
+    words: &[u8],
+    windows: usize,
+) -> [f32; LANES] {
+    let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
+    for start in (0..windows).step_by(BATCH) {
+        // The last batch overlaps the one before, and so is full too.
+        let sums = tables.sums(&words[start.min(windows.saturating_sub(BATCH))..]);
+        for (window, sum) in sums.into_iter().enumerate() {
+            if window < windows {
+                best = best.max(f32x8::load_array(simd, sum));
+            }
+        }
+    }
+    best.to_array()
+}

@@ -1,7 +1,234 @@
-//! Bindings of `parsimotif::scan`.
+//! Bindings of `parsimotif::scan` and `parsimotif::io::hits`.
 
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use parsimotif::io::hits::{self, Layout};
+use parsimotif::io::{self, Output, Source};
+use parsimotif::scan::{self, Census, Options, Region, Scanner};
+use parsimotif::{Monitor, Motif, background};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::convert::parse;
+use crate::errors::OrRaise;
+use crate::job::Job;
+use crate::motif::MotifArgument;
+use crate::sequences::Encoded;
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// A `parsimotif.scanning.Request`.
+#[derive(FromPyObject)]
+struct Request<'py> {
+    motifs: Vec<MotifArgument<'py>>,
+    pvalue: Option<f64>,
+    background: Option<Vec<f64>>,
+    pseudocounts: f64,
+    both_strands: bool,
+    mask_lower_case: bool,
+}
+
+impl Request<'_> {
+    fn unpack(self) -> PyResult<(Vec<Motif>, Options)> {
+        let Self { motifs, pvalue, background, pseudocounts, both_strands, mask_lower_case } = self;
+        let motifs = motifs.into_iter().map(MotifArgument::into_motif).collect::<PyResult<_>>()?;
+        Ok((motifs, Options { pvalue, background, pseudocounts, both_strands, mask_lower_case }))
+    }
+
+    fn run<T: Send>(
+        self,
+        py: Python<'_>,
+        sequences: &Encoded,
+        job: Job,
+        work: impl FnOnce(&Scanner, &dyn Monitor) -> parsimotif::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (motifs, options) = self.unpack()?;
+        let alphabet = sequences.0.alphabet();
+        job.run(py, |monitor| work(&Scanner::new(&motifs, alphabet, &options)?, monitor))
+    }
+}
+
+/// The fields of a `parsimotif.hits.Summary`.
+#[derive(IntoPyObject)]
+struct Summary {
+    background: Vec<f64>,
+    strands: usize,
+    thresholds: Vec<f64>,
+    unreachable: Vec<(usize, f64)>,
+    letters: u64,
+    ambiguous_letters: u64,
+    tested_windows: Vec<u64>,
+    skipped_windows: Vec<u64>,
+    skipped_records: Vec<u64>,
+}
+
+impl Summary {
+    fn new(scanner: &Scanner, census: Census) -> Self {
+        Self {
+            background: scanner.background().to_vec(),
+            strands: scanner.strands(),
+            thresholds: scanner.thresholds(),
+            unreachable: scanner.unreachable(),
+            letters: census.letters,
+            ambiguous_letters: census.ambiguous_letters,
+            tested_windows: census.tested_windows,
+            skipped_windows: census.skipped_windows,
+            skipped_records: census.skipped_records,
+        }
+    }
+}
+
+#[derive(IntoPyObject)]
+struct Columns<'py> {
+    motif: Array<'py, i64>,
+    sequence: Array<'py, i64>,
+    start: Array<'py, i64>,
+    end: Array<'py, i64>,
+    strand: Array<'py, i8>,
+    score: Array<'py, f64>,
+    pvalue: Array<'py, f64>,
+    qvalue: Array<'py, f64>,
+}
+
+/// The hits, what the scan was and, with `header_base`, each sequence's chromosome.
+#[pyfunction]
+fn scan_hits<'py>(
+    py: Python<'py>,
+    request: Request<'py>,
+    sequences: &Encoded,
+    header_base: Option<usize>,
+    job: Job,
+) -> PyResult<(Columns<'py>, Summary, Option<Vec<String>>)> {
+    let (hits, summary, regions) = request.run(py, sequences, job, |scanner, monitor| {
+        let regions = header_base.map(|base| Region::from_names(&sequences.0, base)).transpose()?;
+        let mut hits = scanner.scan(&sequences.0, monitor)?;
+        regions.as_ref().map(|regions| hits.place(regions)).transpose()?;
+        let summary = Summary::new(scanner, std::mem::take(&mut hits.census));
+        Ok((hits, summary, regions))
+    })?;
+    let signed = |column: Vec<usize>| PyArray1::from_iter(py, column.into_iter().map(|n| n as i64));
+    let columns = Columns {
+        motif: signed(hits.motif),
+        sequence: signed(hits.sequence),
+        start: signed(hits.start),
+        end: signed(hits.end),
+        strand: hits.strand.into_pyarray(py),
+        score: hits.score.into_pyarray(py),
+        pvalue: hits.pvalue.into_pyarray(py),
+        qvalue: hits.qvalue.into_pyarray(py),
+    };
+    let chromosomes = regions.map(|all| all.into_iter().map(|region| region.chromosome).collect());
+    Ok((columns, summary, chromosomes))
+}
+
+/// The counts, and the motifs that can have no hit.
+#[pyfunction]
+#[expect(clippy::type_complexity)]
+fn count_hits<'py>(
+    py: Python<'py>,
+    request: Request<'py>,
+    sequences: &Encoded,
+    job: Job,
+) -> PyResult<(Bound<'py, PyArray2<i64>>, Vec<(usize, f64)>)> {
+    let (counts, unreachable) = request.run(py, sequences, job, |scanner, monitor| {
+        Ok((scanner.count_hits(&sequences.0, monitor)?, scanner.unreachable()))
+    })?;
+    Ok((counts.into_pyarray(py), unreachable))
+}
+
+#[pyfunction]
+fn window_scores<'py>(
+    py: Python<'py>,
+    request: Request<'py>,
+    sequences: &Encoded,
+    job: Job,
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    let work = |scanner: &Scanner, monitor: &dyn Monitor| scanner.scores(0, &sequences.0, monitor);
+    Ok(request.run(py, sequences, job, work)?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn best_scores<'py>(
+    py: Python<'py>,
+    request: Request<'py>,
+    sequences: &Encoded,
+    job: Job,
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    let work = |scanner: &Scanner, monitor: &dyn Monitor| scanner.best_scores(&sequences.0, monitor);
+    Ok(request.run(py, sequences, job, work)?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn qvalues<'py>(
+    py: Python<'py>,
+    motif: PyReadonlyArray1<'py, usize>,
+    pvalue: PyReadonlyArray1<'py, f64>,
+    tested_windows: Vec<u64>,
+    job: Job,
+) -> PyResult<Array<'py, f64>> {
+    let (motif, pvalue) = (motif.as_slice()?, pvalue.as_slice()?);
+    let qvalues = job.run(py, |monitor| scan::qvalues(motif, pvalue, &tested_windows, monitor))?;
+    Ok(qvalues.into_pyarray(py))
+}
+
+#[pyfunction]
+fn read_background(py: Python<'_>, path: PathBuf, alphabet: &str, job: Job) -> PyResult<Vec<f64>> {
+    let alphabet = parse(alphabet)?;
+    job.run(py, |monitor| io::read_background(Source::open(path, monitor)?, &alphabet))
+}
+
+#[pyfunction]
+fn sequence_background(py: Python<'_>, sequences: &Encoded) -> PyResult<Vec<f64>> {
+    py.detach(|| background::from_sequences(&sequences.0)).or_raise()
+}
+
+/// `parsimotif::io::hits::HitWriter`, until it is closed.
+#[pyclass(module = "parsimotif._native")]
+struct HitWriter(Mutex<Option<hits::HitWriter>>);
+
+#[pymethods]
+impl HitWriter {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        path: PathBuf,
+        request: Request<'_>,
+        layout: (String, bool, bool, Option<usize>),
+        job: Job,
+    ) -> PyResult<Self> {
+        let ((motifs, options), (format, qvalues, several_files, header_base)) =
+            (request.unpack()?, layout);
+        let layout = Layout { format: parse(&format)?, qvalues, several_files, header_base };
+        job.run(py, |_| hits::HitWriter::new(Output::create(path)?, motifs, options, layout))
+            .map(|writer| Self(Mutex::new(Some(writer))))
+    }
+
+    /// The number of hits, and what the scan was.
+    fn scan(&mut self, py: Python<'_>, path: PathBuf, job: Job) -> PyResult<(u64, Summary)> {
+        let writer = self.0.get_mut().ok().and_then(Option::as_mut);
+        let writer = writer.ok_or_else(|| PyValueError::new_err("the output is closed"))?;
+        job.run(py, |monitor| {
+            let report = writer.scan(Source::open(path, monitor)?, monitor)?;
+            Ok((report.hits, Summary::new(report.scanner, report.census)))
+        })
+    }
+
+    /// Puts the output in place, or discards it.
+    fn close(&mut self, py: Python<'_>, commit: bool) -> PyResult<()> {
+        let writer = self.0.get_mut().ok().and_then(Option::take).filter(|_| commit);
+        py.detach(|| writer.map_or(Ok(()), hits::HitWriter::commit)).or_raise()
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(scan_hits, module)?)?;
+    module.add_function(wrap_pyfunction!(count_hits, module)?)?;
+    module.add_function(wrap_pyfunction!(window_scores, module)?)?;
+    module.add_function(wrap_pyfunction!(best_scores, module)?)?;
+    module.add_function(wrap_pyfunction!(qvalues, module)?)?;
+    module.add_function(wrap_pyfunction!(read_background, module)?)?;
+    module.add_function(wrap_pyfunction!(sequence_background, module)?)?;
+    module.add_class::<HitWriter>()
 }

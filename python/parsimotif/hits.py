@@ -1,0 +1,173 @@
+"""The result of a scan."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import Floats, Integers
+from ._job import Job
+from .sequences import Sequences
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_COLUMNS = ("motif", "sequence", "start", "end", "strand", "score", "pvalue", "qvalue")
+_SETTINGS = ("motif_ids", "motif_names", "background", "strands", "thresholds")
+_COUNTS = ("letters", "ambiguous_letters", "tested_windows", "skipped_windows", "skipped_records")
+_ROWS_SHOWN = 8
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Hits:
+    """Hits as NumPy columns, ordered by sequence, start, motif and strand (forward first).
+
+    Index it with a mask, a slice or indices to keep some hits, with their q-values as they are.
+
+    Attributes:
+        motif: The index of each hit's motif.
+        sequence: The index of its sequence.
+        start: Its first position, from 0, on the forward strand.
+        end: The position after its last.
+        strand: +1 or -1.
+        score: The log-odds against the background, in bits.
+        pvalue: The chance that a word from the background scores at least as much.
+        qvalue: Benjamini and Hochberg's, per motif, over all its `tested_windows`.
+        motif_ids: The id of each motif, or else its name, or else motif1, motif2, ...
+        motif_names: The name of each motif, or else its id.
+        background: The letter frequencies that were used.
+        strands: The number of strands that were scanned.
+        thresholds: For each motif, the largest p-value of a hit.
+        unreachable: The motifs that cannot reach the threshold: the p-value of their best word,
+            by their index.
+        letters: The number of letters in the sequences.
+        ambiguous_letters: How many of them are ambiguous or masked.
+        tested_windows: For each motif, the windows that were tested. Each strand counts.
+        skipped_windows: For each motif, the windows that held an ambiguous letter, likewise.
+        skipped_records: For each motif, the sequences that are shorter than it.
+    """
+
+    motif: Integers
+    sequence: Integers
+    start: Integers
+    end: Integers
+    strand: NDArray[np.int8]
+    score: Floats
+    pvalue: Floats
+    qvalue: Floats
+    motif_ids: list[str]
+    motif_names: list[str]
+    background: Floats
+    strands: int
+    thresholds: Floats
+    unreachable: dict[int, float]
+    letters: int
+    ambiguous_letters: int
+    tested_windows: Integers
+    skipped_windows: Integers
+    skipped_records: Integers
+    # Listing many names takes longer than scanning, so it may be left until they are asked for.
+    _names: list[str] | Sequences
+
+    @property
+    def sequence_names(self) -> list[str]:
+        """The name of each sequence that was scanned; with `header_base`, of its chromosome."""
+        if isinstance(self._names, Sequences):
+            self._names = self._names.names
+        return self._names
+
+    @classmethod
+    def concatenate(cls, parts: Iterable[Self], *, threads: int | None = None) -> Self:
+        """Joins the hits of consecutive batches of sequences, scanned with the same arguments.
+
+        The result equals that of one scan of all the sequences: they are numbered through, the
+        counts are added, and the q-values are worked out anew.
+        """
+        parts = list(parts)
+        if not all(isinstance(part, Hits) for part in parts):
+            raise TypeError("parts: must be results of scan")
+        if not parts:
+            raise ValueError("parts: there must be at least one")
+        first = parts[0]
+        for name in _SETTINGS:
+            if not all(np.array_equal(getattr(p, name), getattr(first, name)) for p in parts):
+                raise ValueError(f"parts: they differ in their {name}, so are not of one scan")
+        joined: dict[str, Any] = {name: sum(getattr(p, name) for p in parts) for name in _COUNTS}
+        joined |= {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
+        firsts = np.cumsum([0, *(len(part.sequence_names) for part in parts[:-1])])
+        joined["sequence"] += np.repeat(firsts, [len(part) for part in parts])
+        tests = joined["tested_windows"].tolist()
+        motif = joined["motif"].astype(np.uintp)
+        joined["qvalue"] = _native.qvalues(motif, joined["pvalue"], tests, Job(threads))
+        return replace(first, **joined, _names=[name for p in parts for name in p.sequence_names])
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A table of the columns, then `motif_id`, `motif_name` and `sequence_name`."""
+        library = _library("pandas")
+        names = {
+            column: library.array(names, dtype="string").take(indices)
+            for column, (names, indices) in self._name_columns().items()
+        }
+        table: pandas.DataFrame = library.DataFrame(self._columns() | names)
+        return table
+
+    def to_polars(self) -> "polars.DataFrame":
+        """A table of the columns, then `motif_id`, `motif_name` and `sequence_name`."""
+        library = _library("polars")
+        names = {
+            column: library.Series(names, dtype=library.String).gather(indices)
+            for column, (names, indices) in self._name_columns().items()
+        }
+        table: polars.DataFrame = library.DataFrame(self._columns() | names)
+        return table
+
+    def _columns(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _COLUMNS}
+
+    def _name_columns(self) -> dict[str, tuple[list[str], Integers]]:
+        return {
+            "motif_id": (self.motif_ids, self.motif),
+            "motif_name": (self.motif_names, self.motif),
+            "sequence_name": (self.sequence_names, self.sequence),
+        }
+
+    def __len__(self) -> int:
+        return len(self.motif)
+
+    def __getitem__(self, rows: Any) -> Self:
+        kept: dict[str, Any] = {k: np.ravel(column[rows]) for k, column in self._columns().items()}
+        return replace(self, **kept)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_names": self.sequence_names}
+
+    def __repr__(self) -> str:
+        names, shown = self.sequence_names, self[:_ROWS_SHOWN]._columns().values()
+        rows = [_COLUMNS] + [
+            (
+                self.motif_ids[motif],
+                names[sequence],
+                *map(str, span),
+                "+" if strand > 0 else "-",
+                f"{score:.2f}",
+                f"{p:.2e}",
+                f"{q:.2e}",
+            )
+            for motif, sequence, *span, strand, score, p, q in zip(*shown, strict=True)
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows] if len(self) else []
+        title = f"<Hits: {len(self):,} of {len(self.motif_ids):,} motifs in {len(names):,} sequences>"
+        return "\n".join([title, *lines, *["..."] * (len(self) > _ROWS_SHOWN)])
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        raise ImportError(f"this needs {name}: pip install 'parsimotif[{name}]'") from error

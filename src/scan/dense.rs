@@ -1,0 +1,157 @@
+//! Scores without a threshold: of every window, and the best of each sequence.
+//!
+//! Bases are looked up four at a time, in tables that hold several strands and motifs side by side.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::Scanner;
+use super::blocks::{BLOCK, Block, in_rounds};
+use super::matrix::Matrix;
+use crate::simd::scan::{self, BATCH, LANES, WordTables};
+use crate::{Error, Monitor, Result, Sequences};
+
+const WORD_BASES: usize = 4;
+/// Windows that are scored between two looks at the monitor.
+const WINDOWS_AT_ONCE: usize = 1 << 10;
+
+impl Scanner {
+    /// The score of every window under the motif of that index, of shape (letters, strands).
+    ///
+    /// Row `i` is the window that starts at position `i` of [`Sequences::all_codes`]. It is NaN if
+    /// that window holds an ambiguous letter or runs past the end of its sequence.
+    pub fn scores(
+        &self,
+        motif: usize,
+        sequences: &Sequences,
+        monitor: &dyn Monitor,
+    ) -> Result<Array2<f32>> {
+        let missing = || Error::argument("motif", format!("there is no motif of index {motif}"));
+        let matrix = &self.motifs.get(motif).ok_or_else(missing)?.matrix;
+        let sequences = &*self.admit(sequences)?;
+        let mut scores = Array2::zeros((sequences.all_codes().len(), self.strands));
+        let flat = scores.as_slice_mut().unwrap_or_default();
+        match self.strands {
+            1 => write_scores::<1>(matrix, sequences, flat.as_chunks_mut().0, monitor),
+            _ => write_scores::<2>(matrix, sequences, flat.as_chunks_mut().0, monitor),
+        }?;
+        Ok(scores)
+    }
+
+    /// The best score on any strand, of shape (sequences, motifs). It is −∞ where a sequence has
+    /// no window to score.
+    pub fn best_scores(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Array2<f32>> {
+        let (sequences, widths) = (&*self.admit(sequences)?, self.widths());
+        let mut by_width: Vec<_> = (0..widths.len()).collect();
+        by_width.sort_by_key(|&motif| widths[motif]);
+        let equal_widths = by_width.chunk_by(|&a, &b| widths[a] == widths[b]);
+        let groups: Vec<_> = equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).collect();
+        let tabulate = |group: &&[usize]| {
+            let matrices: Vec<_> = group.iter().map(|&motif| &self.motifs[motif].matrix).collect();
+            monitor.check().map(|()| word_tables::<LANES>(&matrices, self.strands))
+        };
+        let tables: Vec<_> = groups.par_iter().map(tabulate).collect::<Result<_>>()?;
+
+        let work = |block: &mut Block| {
+            encode(block, self.alphabet.size());
+            let mut best = Array2::from_elem((block.runs.len(), widths.len()), f32::NEG_INFINITY);
+            for (group, tables) in groups.iter().zip(&tables) {
+                for (row, run) in block.runs.iter().enumerate() {
+                    monitor.check()?;
+                    let (words, windows) = (&block.words[run.offset..], run.windows(widths[group[0]]));
+                    let lanes = scan::best_sums(tables, words, windows);
+                    for (&motif, strands) in group.iter().zip(lanes.chunks(self.strands)) {
+                        best[[row, motif]] = strands[0].max(strands[self.strands - 1]);
+                    }
+                }
+            }
+            Ok((block.runs.iter().map(|run| run.sequence).collect::<Vec<_>>(), best))
+        };
+        let mut best = filled((sequences.len(), widths.len()), f32::NEG_INFINITY)?;
+        // A sequence breaks into a run for each ambiguous letter: allow for one in a hundred.
+        let per_letter = widths.len() as f64 / 400.0;
+        in_rounds(sequences, &widths, per_letter, monitor, work, |round| {
+            for (rows, of_runs) in &round {
+                for (&row, of_run) in rows.iter().zip(of_runs.rows()) {
+                    best.row_mut(row).zip_mut_with(&of_run, |best, score| *best = best.max(*score));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(best)
+    }
+}
+
+/// A table of sequences and motifs, or an error if memory cannot hold it.
+pub(super) fn filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Array2<T>> {
+    let too_large = || {
+        let message = format!("a table of {} sequences by {} motifs exceeds memory", shape.0, shape.1);
+        Error::argument("sequences", message)
+    };
+    let (mut cells, count) = (Vec::new(), shape.0.saturating_mul(shape.1));
+    cells.try_reserve_exact(count).map_err(|_| too_large())?;
+    cells.resize(count, value);
+    Array2::from_shape_vec(shape, cells).map_err(|_| too_large())
+}
+
+fn write_scores<const STRANDS: usize>(
+    matrix: &Matrix,
+    sequences: &Sequences,
+    scores: &mut [[f32; STRANDS]],
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let (tables, width) = (word_tables::<STRANDS>(&[matrix], STRANDS), matrix.width());
+    let write = |block: &mut Block, (index, scores): (usize, &mut [[f32; STRANDS]])| {
+        let first = index * BLOCK;
+        block.fill(sequences, first..first + scores.len());
+        encode(block, matrix.letters());
+        scores.fill([f32::NAN; STRANDS]);
+        for run in &block.runs {
+            let scores = &mut scores[run.position - first..][..run.windows(width)];
+            for (index, scores) in scores.chunks_mut(WINDOWS_AT_ONCE).enumerate() {
+                monitor.check()?;
+                let words = &block.words[run.offset + index * WINDOWS_AT_ONCE..];
+                let (batches, rest) = scores.as_chunks_mut::<BATCH>();
+                for (index, batch) in batches.iter_mut().enumerate() {
+                    *batch = tables.sums(&words[index * BATCH..]);
+                }
+                rest.copy_from_slice(&tables.sums(&words[batches.len() * BATCH..])[..rest.len()]);
+            }
+        }
+        Ok(())
+    };
+    scores.par_chunks_mut(BLOCK).enumerate().try_for_each_init(|| Block::new(&[width]), write)
+}
+
+fn encode(block: &mut Block, letters: usize) {
+    block.words.clone_from(&block.codes);
+    if letters == 4 {
+        scan::base_words::<WORD_BASES>(&block.codes, &mut block.words);
+    }
+}
+
+/// Tables for matrices of one width, with a lane for each matrix and strand.
+fn word_tables<const N: usize>(matrices: &[&Matrix], strands: usize) -> WordTables<N> {
+    let (width, letters) = (matrices[0].width(), matrices[0].letters());
+    let span = if letters == 4 { WORD_BASES } else { 1 };
+    let lanes = |value: &dyn Fn(&Matrix, usize) -> f64| -> [f64; N] {
+        let of_lane = |lane: usize| Some(value(matrices.get(lane / strands)?, lane % strands));
+        std::array::from_fn(|lane| of_lane(lane).unwrap_or(0.0))
+    };
+    let mut entries = Vec::new();
+    for first in (0..width).step_by(span) {
+        // The first table carries the best score, and every table takes off its deficits.
+        let mut table = vec![lanes(&|matrix, _| if first == 0 { matrix.best_score } else { 0.0 })];
+        for position in first..first + span {
+            let cells = |code| lanes(&|matrix, strand| matrix.cell(strand, position, code));
+            let column: Vec<_> = (0..letters).map(cells).collect();
+            let mut longer = Vec::with_capacity(table.len() * letters);
+            for word in &table {
+                longer.extend(column.iter().map(|cell| std::array::from_fn(|i| word[i] - cell[i])));
+            }
+            table = longer;
+        }
+        entries.extend(table.iter().map(|entry| entry.map(|sum| sum as f32)));
+    }
+    WordTables { entries, size: letters.pow(span as u32), span }
+}

@@ -1,0 +1,180 @@
+//! The result of a scan.
+
+use std::iter::zip;
+
+use rayon::prelude::*;
+
+use super::{Region, qvalues};
+use crate::{Error, Monitor, Result, Sequences};
+
+/// A window that a motif matches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    /// The motif's index.
+    pub motif: usize,
+    /// The sequence's index.
+    pub sequence: usize,
+    /// The first position, from 0, on the forward strand.
+    pub start: usize,
+    /// The position after the last.
+    pub end: usize,
+    /// +1 or −1.
+    pub strand: i8,
+    /// The log-odds, in bits.
+    pub score: f64,
+    /// The chance that a word from the background scores at least as much. It is never 0.
+    pub pvalue: f64,
+}
+
+/// What a scan tested and what it skipped. Each strand of a window counts as a window.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Census {
+    /// The number of sequences.
+    pub records: usize,
+    /// The number of their letters.
+    pub letters: u64,
+    /// How many of these are ambiguous or masked.
+    pub ambiguous_letters: u64,
+    /// For each motif, the windows that were tested.
+    pub tested_windows: Vec<u64>,
+    /// For each motif, the windows that were skipped for an ambiguous letter.
+    pub skipped_windows: Vec<u64>,
+    /// For each motif, the sequences that are shorter than it.
+    pub skipped_records: Vec<u64>,
+}
+
+impl Census {
+    /// `clean_windows` holds each distinct width, in order, with its windows on one strand.
+    pub(super) fn new(
+        sequences: &Sequences,
+        widths: &[usize],
+        strands: usize,
+        clean_windows: &[(usize, usize)],
+        ambiguous_letters: usize,
+    ) -> Self {
+        let count = |&(width, clean): &(usize, usize)| {
+            let (mut windows, mut short) = (0, 0);
+            for length in sequences.iter().map(<[u8]>::len) {
+                windows += (length + 1).saturating_sub(width);
+                short += usize::from(length < width);
+            }
+            [strands * clean, strands * (windows - clean), short].map(|count| count as u64)
+        };
+        let counts: Vec<_> = clean_windows.par_iter().map(count).collect();
+        let of_width = |width| counts[clean_windows.partition_point(|&(other, _)| other < width)];
+        let column = |index: usize| widths.iter().map(|&width| of_width(width)[index]).collect();
+        Self {
+            records: sequences.len(),
+            letters: sequences.all_codes().len() as u64,
+            ambiguous_letters: ambiguous_letters as u64,
+            tested_windows: column(0),
+            skipped_windows: column(1),
+            skipped_records: column(2),
+        }
+    }
+
+    /// Adds the counts from more sequences.
+    pub fn add(&mut self, other: &Self) {
+        self.records += other.records;
+        self.letters += other.letters;
+        self.ambiguous_letters += other.ambiguous_letters;
+        for (sums, counts) in [
+            (&mut self.tested_windows, &other.tested_windows),
+            (&mut self.skipped_windows, &other.skipped_windows),
+            (&mut self.skipped_records, &other.skipped_records),
+        ] {
+            sums.resize(sums.len().max(counts.len()), 0);
+            zip(sums, counts).for_each(|(sum, count)| *sum += count);
+        }
+    }
+}
+
+/// Hits as columns of equal length.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hits {
+    /// Each [`Hit::motif`].
+    pub motif: Vec<usize>,
+    /// Each [`Hit::sequence`].
+    pub sequence: Vec<usize>,
+    /// Each [`Hit::start`].
+    pub start: Vec<usize>,
+    /// Each [`Hit::end`].
+    pub end: Vec<usize>,
+    /// Each [`Hit::strand`].
+    pub strand: Vec<i8>,
+    /// Each [`Hit::score`].
+    pub score: Vec<f64>,
+    /// Each [`Hit::pvalue`].
+    pub pvalue: Vec<f64>,
+    /// Each hit's q-value: see [`qvalues`].
+    pub qvalue: Vec<f64>,
+    /// What was tested and what was skipped.
+    pub census: Census,
+}
+
+impl Hits {
+    pub(super) fn new(parts: &[Vec<Hit>], census: Census, monitor: &dyn Monitor) -> Result<Self> {
+        fn fill<T>(column: &mut Vec<T>, parts: &[Vec<Hit>], field: impl Fn(&Hit) -> T) {
+            column.reserve_exact(parts.iter().map(Vec::len).sum());
+            parts.iter().for_each(|part| column.extend(part.iter().map(&field)));
+        }
+        let mut hits = Self { census, ..Self::default() };
+        rayon::scope(|scope| {
+            scope.spawn(|_| fill(&mut hits.motif, parts, |hit| hit.motif));
+            scope.spawn(|_| fill(&mut hits.sequence, parts, |hit| hit.sequence));
+            scope.spawn(|_| fill(&mut hits.start, parts, |hit| hit.start));
+            scope.spawn(|_| fill(&mut hits.end, parts, |hit| hit.end));
+            scope.spawn(|_| fill(&mut hits.strand, parts, |hit| hit.strand));
+            scope.spawn(|_| fill(&mut hits.score, parts, |hit| hit.score));
+            scope.spawn(|_| fill(&mut hits.pvalue, parts, |hit| hit.pvalue));
+        });
+        hits.qvalue = qvalues(&hits.motif, &hits.pvalue, &hits.census.tested_windows, monitor)?;
+        Ok(hits)
+    }
+
+    /// Joins the hits that one scanner found in consecutive batches of sequences. The result
+    /// equals that of scanning all the sequences at once, q-values included.
+    pub fn concatenate(parts: &[Self], monitor: &dyn Monitor) -> Result<Self> {
+        let (mut census, mut rows) = (Census::default(), Vec::new());
+        for part in parts {
+            let renumber = |hit: Hit| Hit { sequence: hit.sequence + census.records, ..hit };
+            rows.push(part.iter().map(renumber).collect());
+            census.add(&part.census);
+        }
+        Self::new(&rows, census, monitor)
+    }
+
+    /// The number of hits.
+    pub fn len(&self) -> usize {
+        self.motif.len()
+    }
+
+    /// Whether there are no hits.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The hits one by one, without their q-values.
+    pub fn iter(&self) -> impl Iterator<Item = Hit> {
+        (0..self.len()).map_while(|row| {
+            Some(Hit {
+                motif: self.motif[row],
+                sequence: *self.sequence.get(row)?,
+                start: *self.start.get(row)?,
+                end: *self.end.get(row)?,
+                strand: *self.strand.get(row)?,
+                score: *self.score.get(row)?,
+                pvalue: *self.pvalue.get(row)?,
+            })
+        })
+    }
+
+    /// Moves starts, ends and strands to the genome, given the region of each sequence.
+    pub fn place(&mut self, regions: &[Region]) -> Result<()> {
+        let missing = || Error::argument("regions", "there are fewer of them than sequences");
+        let placed = self.iter().map(|hit| Some(regions.get(hit.sequence)?.place(hit)));
+        let placed = placed.map(|hit| hit.map(|hit| (hit.start, hit.end, hit.strand)));
+        (self.start, self.end, self.strand) = placed.collect::<Option<_>>().ok_or_else(missing)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Finding hits.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::blocks::{Block, in_rounds};
+use super::filter::{self, Filter};
+use super::{Census, Hit, Hits, Scanner, dense};
+use crate::{Monitor, Result, Sequences};
+
+impl Scanner {
+    /// Every hit, ordered by sequence, start, motif and strand (forward first).
+    pub fn scan(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Hits> {
+        let mut parts = Vec::new();
+        let census = self.stream(sequences, monitor, |round| {
+            parts.extend(round);
+            Ok(())
+        })?;
+        Hits::new(&parts, census, monitor)
+    }
+
+    /// The number of hits, of shape (sequences, motifs). The hits themselves are not kept.
+    pub fn count_hits(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Array2<i64>> {
+        let mut counts = dense::filled((sequences.len(), self.motifs.len()), 0)?;
+        self.stream(sequences, monitor, |round| {
+            round.iter().flatten().for_each(|hit| counts[[hit.sequence, hit.motif]] += 1);
+            Ok(())
+        })?;
+        Ok(counts)
+    }
+
+    /// Hands the hits of [`scan`](Self::scan) to `take` as they are found: in order, some hundred
+    /// thousand at a time, as consecutive lists.
+    pub fn stream(
+        &self,
+        sequences: &Sequences,
+        monitor: &dyn Monitor,
+        mut take: impl FnMut(Vec<Vec<Hit>>) -> Result<()>,
+    ) -> Result<Census> {
+        let (sequences, widths) = (&*self.admit(sequences)?, self.widths());
+        let plane_size = Block::capacity(&widths);
+        let filters = self.filters(sequences, plane_size, monitor)?;
+        let mut distinct = widths.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+
+        let work = |block: &mut Block| {
+            filter::encode(block, self.alphabet.size(), plane_size);
+            let count = |&width: &usize| block.runs.iter().map(|run| run.windows(width)).sum();
+            let windows: Vec<usize> = distinct.iter().map(count).collect();
+            let hits = self.block_hits(block, sequences.offsets(), &filters, monitor)?;
+            Ok((hits, (windows, block.ambiguous_letters)))
+        };
+        let (mut clean_windows, mut ambiguous_letters) = (vec![0; distinct.len()], 0);
+        let hits_per_letter = self.thresholds().iter().sum::<f64>() * self.strands as f64;
+        in_rounds(sequences, &widths, hits_per_letter, monitor, work, |round| {
+            let (hits, counts): (_, Vec<_>) = round.into_iter().unzip();
+            for (windows, ambiguous) in counts {
+                clean_windows.iter_mut().zip(windows).for_each(|(sum, count)| *sum += count);
+                ambiguous_letters += ambiguous;
+            }
+            take(hits)
+        })?;
+        let clean_windows: Vec<_> = distinct.into_iter().zip(clean_windows).collect();
+        Ok(Census::new(sequences, &widths, self.strands, &clean_windows, ambiguous_letters))
+    }
+
+    /// A filter for each motif that can have a hit.
+    fn filters(
+        &self,
+        sequences: &Sequences,
+        plane_size: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<(usize, Filter)>> {
+        let windows = sequences.all_codes().len() * self.strands;
+        let longest = sequences.iter().map(<[u8]>::len).max().unwrap_or(0);
+        let motifs = self.motifs.par_iter().enumerate();
+        motifs
+            .filter(|(_, motif)| motif.is_reachable() && motif.matrix.width() <= longest)
+            .map(|(index, motif)| {
+                monitor.check()?;
+                let limit = motif.limit(windows, monitor)?;
+                Ok((index, Filter::new(&motif.matrix, limit, self.strands, plane_size)))
+            })
+            .collect()
+    }
+
+    fn block_hits(
+        &self,
+        block: &Block,
+        sequence_offsets: &[usize],
+        filters: &[(usize, Filter)],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Hit>> {
+        let (mut hits, mut order, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, filter) in filters {
+            monitor.check()?;
+            let motif = &self.motifs[*index];
+            let width = motif.matrix.width();
+            filter.apply(block, &mut passed);
+            for &window in &passed {
+                let (offset, strand) = (window as usize / 2, window as usize % 2);
+                let Some(run) = block.run_of(offset, width) else { continue };
+                monitor.check()?;
+                let deficit = motif.matrix.deficit(strand, &block.codes[offset..][..width]);
+                if deficit > filter.limit {
+                    continue;
+                }
+                let Some(pvalue) = motif.hit_pvalue(deficit, monitor)? else { continue };
+                let start = run.position - sequence_offsets[run.sequence] + offset - run.offset;
+                // One integer sorts much faster than a hit. Hits at one offset are in order already.
+                order.push((offset as u64) << INDEX_BITS | hits.len() as u64);
+                hits.push(Hit {
+                    motif: *index,
+                    sequence: run.sequence,
+                    start,
+                    end: start + width,
+                    strand: [1, -1][strand],
+                    score: motif.matrix.best_score - deficit,
+                    pvalue,
+                });
+            }
+        }
+        order.sort_unstable();
+        Ok(order.iter().map(|key| hits[(key % (1 << INDEX_BITS)) as usize]).collect())
+    }
+}
+
+/// The low bits of a sort key, which hold a hit's index within its block.
+const INDEX_BITS: u32 = 48;

@@ -1,0 +1,139 @@
+//! From a motif's deficits to p-values, and from a threshold to the deficit that meets it.
+
+use std::sync::OnceLock;
+
+use super::DEFAULT_PVALUE;
+use super::atoms::Atoms;
+use super::curve::Curve;
+use super::matrix::{Matrix, TIE};
+use crate::{Monitor, Result};
+
+/// A motif with more cells than this is wide: its p-values come from a [`Curve`] where they can.
+const NARROW_CELLS: usize = 256;
+/// A narrow motif's p-values are exact while its tail has no more distinct scores than this.
+const EXACT_SCORES: usize = 1 << 15;
+/// Forgives the rounding of a p-value that equals the threshold.
+const ROUNDING: f64 = 1.0 + 1e-12;
+
+/// A matrix with its threshold. Every p-value depends on these alone, and not on when it is asked.
+#[derive(Debug)]
+pub(super) struct Significance {
+    pub matrix: Matrix,
+    pub threshold: f64,
+    pub best_pvalue: f64,
+    curve: OnceLock<Option<Curve>>,
+    /// Whatever the curve leaves out.
+    atoms: OnceLock<Atoms>,
+    cutoff: OnceLock<f64>,
+}
+
+impl Significance {
+    pub fn new(matrix: Matrix, pvalue: Option<f64>) -> Self {
+        let best_letters = |column: &[f64]| {
+            let letters = column.iter().zip(&matrix.background);
+            letters.filter(|(deficit, _)| **deficit < TIE / 2.0).map(|(_, b)| b).sum::<f64>()
+        };
+        let best_pvalue: f64 = matrix.columns().map(best_letters).product();
+        let best_pvalue = best_pvalue.clamp(f64::MIN_POSITIVE, 1.0);
+        let threshold = pvalue.unwrap_or(DEFAULT_PVALUE.max(best_pvalue));
+        let (curve, atoms, cutoff) = Default::default();
+        Self { matrix, threshold, best_pvalue, curve, atoms, cutoff }
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.best_pvalue <= self.threshold * ROUNDING
+    }
+
+    /// A deficit that no hit exceeds. Where `windows` are too few to expect a hit, it is a cheap
+    /// bound: the distribution is then worked out only if a window comes close.
+    pub fn limit(&self, windows: usize, monitor: &dyn Monitor) -> Result<f64> {
+        let expects_none = (windows as f64) * self.threshold < 0.5;
+        if expects_none && !self.is_wide() && self.cutoff.get().is_none() {
+            return Ok(self.bound() + TIE);
+        }
+        self.cutoff(monitor)
+    }
+
+    /// The p-value of a deficit, if it is a hit.
+    pub fn hit_pvalue(&self, deficit: f64, monitor: &dyn Monitor) -> Result<Option<f64>> {
+        if deficit > self.cutoff(monitor)? {
+            return Ok(None);
+        }
+        let pvalue = match self.curve(monitor)? {
+            None => self.atoms(monitor)?.pvalue(deficit),
+            Some(curve) => match curve.pvalue(deficit) {
+                pvalue if deficit >= curve.start() || pvalue < f64::MIN_POSITIVE => pvalue,
+                at_start => self.atoms(monitor)?.pvalue(deficit).min(at_start),
+            },
+        };
+        Ok(Some(pvalue.max(self.best_pvalue).min(self.threshold)))
+    }
+
+    fn is_wide(&self) -> bool {
+        self.matrix.width() * self.matrix.letters() > NARROW_CELLS
+    }
+
+    fn cutoff(&self, monitor: &dyn Monitor) -> Result<f64> {
+        let find = || {
+            let threshold = self.threshold * ROUNDING;
+            let cutoff = match self.curve(monitor)? {
+                Some(curve) if curve.pvalue(curve.start()) <= threshold => {
+                    curve.cutoff(threshold, self.matrix.largest_deficit())
+                }
+                _ if threshold >= 1.0 => self.matrix.largest_deficit(),
+                _ => self.atoms(monitor)?.cutoff(threshold),
+            };
+            Ok(cutoff + TIE)
+        };
+        get_or_try(&self.cutoff, find).copied()
+    }
+
+    fn curve(&self, monitor: &dyn Monitor) -> Result<Option<&Curve>> {
+        let build = || if self.is_wide() { Curve::new(&self.matrix, monitor) } else { Ok(None) };
+        get_or_try(&self.curve, build).map(Option::as_ref)
+    }
+
+    fn atoms(&self, monitor: &dyn Monitor) -> Result<&Atoms> {
+        get_or_try(&self.atoms, || {
+            let bound = self.curve(monitor)?.map_or_else(|| self.bound(), Curve::start);
+            Atoms::new(&self.matrix, bound, if self.is_wide() { 0 } else { EXACT_SCORES }, monitor)
+        })
+    }
+
+    /// An upper bound on the cutoff, from the distribution of deficits rounded up to a coarse grid.
+    fn bound(&self) -> f64 {
+        let matrix = &self.matrix;
+        let mean: f64 = matrix.columns().map(|column| matrix.mean(column)).sum();
+        // Markov's inequality gives a first bound, which the grid spans.
+        let range = matrix.largest_deficit().min(mean / (1.0 - self.threshold));
+        if self.is_wide() || range == 0.0 {
+            return range;
+        }
+        let bins = 12 * matrix.width();
+        let (mut chances, mut next) = (vec![0.0; bins], vec![0.0; bins]);
+        let spacing = range / bins as f64;
+        chances[0] = 1.0;
+        for column in matrix.columns() {
+            next.fill(0.0);
+            for (deficit, letter) in column.iter().zip(&matrix.background) {
+                let shifted = &mut next[((deficit / spacing).ceil() as usize).min(bins)..];
+                shifted.iter_mut().zip(&chances).for_each(|(sum, chance)| *sum += letter * chance);
+            }
+            std::mem::swap(&mut chances, &mut next);
+        }
+        let mut pvalue = 0.0;
+        let passes_threshold = |chance: &f64| {
+            pvalue += chance;
+            pvalue > self.threshold * ROUNDING
+        };
+        chances.iter().position(passes_threshold).map_or(range, |bin| bin as f64 * spacing)
+    }
+}
+
+/// `OnceLock::get_or_init` for work that can be cancelled.
+fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
