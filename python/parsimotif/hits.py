@@ -162,7 +162,9 @@ class Hits:
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows] if len(self) else []
-        title = f"<Hits: {len(self):,} of {len(self.motif_ids):,} motifs in {len(names):,} sequences>"
+        title = (
+            f"<Hits: {len(self):,} of {len(self.motif_ids):,} motifs in {len(names):,} sequences>"
+        )
         return "\n".join([title, *lines, *["..."] * (len(self) > _ROWS_SHOWN)])
 
 

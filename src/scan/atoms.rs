@@ -8,6 +8,8 @@
 use super::matrix::{Matrix, TIE};
 use crate::{Monitor, Result};
 
+/// Pooling starts once there are more distinct scores than this.
+const EXACT_SCORES: usize = 1 << 15;
 /// The most that a pool weighs, as a share of all better words.
 const POOL_SHARE: f64 = 0.01;
 /// Probabilities are held multiplied by this, so that the smallest p-values keep their digits.
@@ -30,12 +32,11 @@ pub(super) struct Atoms {
 }
 
 impl Atoms {
-    /// Pooling starts once there are more than `exact` values.
-    pub fn new(matrix: &Matrix, bound: f64, exact: usize, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(matrix: &Matrix, bound: f64, monitor: &dyn Monitor) -> Result<Self> {
         // With selective columns first, the list stays short for as long as it can.
         let mut columns: Vec<_> = matrix.columns().map(|c| (matrix.mean(c), c)).collect();
         columns.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut convolution = Convolution { bound: bound + TIE, exact };
+        let mut convolution = Convolution { bound: bound + TIE, is_exact: true };
         let mut atoms = vec![Atom { deficit: 0.0, mass: SCALE }];
         for (_, column) in columns {
             monitor.check()?;
@@ -74,7 +75,7 @@ fn distinct_letters(column: &[f64], background: &[f64]) -> Vec<Atom> {
 
 struct Convolution {
     bound: f64,
-    exact: usize,
+    is_exact: bool,
 }
 
 impl Convolution {
@@ -82,18 +83,20 @@ impl Convolution {
     fn add_letters(&mut self, atoms: &[Atom], letters: &[Atom]) -> Vec<Atom> {
         if let [letter] = letters {
             let within = atoms.partition_point(|atom| atom.deficit + letter.deficit <= self.bound);
-            let first = atoms[..within].iter().position(|atom| atom.mass > NEGLIGIBLE);
+            let counts = |atom: &Atom| atom.mass > NEGLIGIBLE;
+            let end = atoms[..within].iter().rposition(counts).map_or(0, |last| last + 1);
+            let start = atoms[..end].iter().position(counts).unwrap_or(end);
             let extend = |atom: &Atom| Atom {
                 deficit: atom.deficit + letter.deficit,
                 mass: atom.mass * letter.mass,
             };
-            return atoms[first.unwrap_or(within)..within].iter().map(extend).collect();
+            return atoms[start..end].iter().map(extend).collect();
         }
         let (better, worse) = letters.split_at(letters.len() / 2);
         let mut merged = merge(self.add_letters(atoms, better), self.add_letters(atoms, worse));
         join_ties(&mut merged);
-        if merged.len() > self.exact {
-            self.exact = 0;
+        self.is_exact &= merged.len() <= EXACT_SCORES;
+        if !self.is_exact {
             pool(&mut merged);
         }
         merged

@@ -45,7 +45,8 @@ impl Scanner {
         let mut by_width: Vec<_> = (0..widths.len()).collect();
         by_width.sort_by_key(|&motif| widths[motif]);
         let equal_widths = by_width.chunk_by(|&a, &b| widths[a] == widths[b]);
-        let groups: Vec<_> = equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).collect();
+        let groups: Vec<_> =
+            equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).collect();
         let tabulate = |group: &&[usize]| {
             let matrices: Vec<_> = group.iter().map(|&motif| &self.motifs[motif].matrix).collect();
             monitor.check().map(|()| word_tables::<LANES>(&matrices, self.strands))
@@ -58,7 +59,8 @@ impl Scanner {
             for (group, tables) in groups.iter().zip(&tables) {
                 for (row, run) in block.runs.iter().enumerate() {
                     monitor.check()?;
-                    let (words, windows) = (&block.words[run.offset..], run.windows(widths[group[0]]));
+                    let (words, windows) =
+                        (&block.words[run.offset..], run.windows(widths[group[0]]));
                     let lanes = scan::best_sums(tables, words, windows);
                     for (&motif, strands) in group.iter().zip(lanes.chunks(self.strands)) {
                         best[[row, motif]] = strands[0].max(strands[self.strands - 1]);
@@ -85,7 +87,8 @@ impl Scanner {
 /// A table of sequences and motifs, or an error if memory cannot hold it.
 pub(super) fn filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Array2<T>> {
     let too_large = || {
-        let message = format!("a table of {} sequences by {} motifs exceeds memory", shape.0, shape.1);
+        let message =
+            format!("a table of {} sequences by {} motifs exceeds memory", shape.0, shape.1);
         Error::argument("sequences", message)
     };
     let (mut cells, count) = (Vec::new(), shape.0.saturating_mul(shape.1));

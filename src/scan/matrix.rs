@@ -27,10 +27,12 @@ impl Matrix {
         let mut best_score = 0.0;
         for row in motif.probabilities().rows() {
             let start = deficits.len();
-            deficits.extend(row.iter().zip(background).zip(&log_background).map(|((p, b), log)| {
-                let bits = libm::log2(own_share * p + background_share * b) - log;
-                (bits * UNITS_PER_BIT).round() / UNITS_PER_BIT
-            }));
+            deficits.extend(row.iter().zip(background).zip(&log_background).map(
+                |((p, b), log)| {
+                    let bits = libm::log2(own_share * p + background_share * b) - log;
+                    (bits * UNITS_PER_BIT).round() / UNITS_PER_BIT
+                },
+            ));
             let best = deficits[start..].iter().copied().fold(f64::NEG_INFINITY, f64::max);
             deficits[start..].iter_mut().for_each(|cell| *cell = best - *cell);
             best_score += best;

@@ -150,7 +150,11 @@ impl Scanner {
             return Err(mismatch(sequences.alphabet(), &self.alphabet));
         }
         let is_masked = self.mask_lower_case && !sequences.lower_case_bits().is_empty();
-        Ok(if is_masked { Cow::Owned(sequences.mask_lower_case()) } else { Cow::Borrowed(sequences) })
+        Ok(if is_masked {
+            Cow::Owned(sequences.mask_lower_case())
+        } else {
+            Cow::Borrowed(sequences)
+        })
     }
 }
 

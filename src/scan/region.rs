@@ -49,7 +49,12 @@ impl Region {
         let number = |text: &str| usize::try_from(text.replace(',', "").parse::<i64>().ok()?).ok();
         let (start, end) = (number(start)?.checked_sub(base)?, number(end)?);
         let (chromosome, is_reversed) = (chromosome.to_owned(), reversed.is_some());
-        (start <= end && !chromosome.is_empty()).then_some(Self { chromosome, start, end, is_reversed })
+        (start <= end && !chromosome.is_empty()).then_some(Self {
+            chromosome,
+            start,
+            end,
+            is_reversed,
+        })
     }
 
     /// A hit in this region's sequence, in the chromosome's coordinates.

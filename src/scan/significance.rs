@@ -10,8 +10,6 @@ use crate::{Monitor, Result};
 
 /// A motif with more cells than this is wide: its p-values come from a [`Curve`] where they can.
 const NARROW_CELLS: usize = 256;
-/// A narrow motif's p-values are exact while its tail has no more distinct scores than this.
-const EXACT_SCORES: usize = 1 << 15;
 /// Forgives the rounding of a p-value that equals the threshold.
 const ROUNDING: f64 = 1.0 + 1e-12;
 
@@ -96,7 +94,7 @@ impl Significance {
     fn atoms(&self, monitor: &dyn Monitor) -> Result<&Atoms> {
         get_or_try(&self.atoms, || {
             let bound = self.curve(monitor)?.map_or_else(|| self.bound(), Curve::start);
-            Atoms::new(&self.matrix, bound, if self.is_wide() { 0 } else { EXACT_SCORES }, monitor)
+            Atoms::new(&self.matrix, bound, monitor)
         })
     }
 

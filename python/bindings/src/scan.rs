@@ -156,7 +156,8 @@ fn best_scores<'py>(
     sequences: &Encoded,
     job: Job,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    let work = |scanner: &Scanner, monitor: &dyn Monitor| scanner.best_scores(&sequences.0, monitor);
+    let work =
+        |scanner: &Scanner, monitor: &dyn Monitor| scanner.best_scores(&sequences.0, monitor);
     Ok(request.run(py, sequences, job, work)?.into_pyarray(py))
 }
 

@@ -124,7 +124,10 @@ def _scan_into(
         if not scanned:
             request.warn_of(summary["unreachable"])
         scanned.append(paths[index])
-        say(f"{'standard input' if paths[index] == '-' else paths[index]}: " + _describe(hits, summary, request))
+        say(
+            f"{'standard input' if paths[index] == '-' else paths[index]}: "
+            + _describe(hits, summary, request)
+        )
 
     try:
         status = for_each_input(len(paths), scan_file)

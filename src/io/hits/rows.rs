@@ -236,7 +236,9 @@ mod tests {
             push(&mut line, value);
             String::from_utf8(line).unwrap()
         };
-        for chance in [1.0, 0.99996, 0.99994, 0.1, 1e-4, 9.5367e-7, 1.2345678e-300, f64::MIN_POSITIVE] {
+        for chance in
+            [1.0, 0.99996, 0.99994, 0.1, 1e-4, 9.5367e-7, 1.2345678e-300, f64::MIN_POSITIVE]
+        {
             assert_eq!(spell(push_chance, chance), format!("{chance:.3e}"));
         }
         for score in [0.0, 0.0123, -0.0123, 12.9996, -1234.5678] {
