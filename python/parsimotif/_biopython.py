@@ -38,7 +38,8 @@ def from_biopython(motif: Any) -> Motif:
 
 def _id_and_name(motif: Any) -> tuple[str, str]:
     if isinstance(motif, dict):  # TRANSFAC's fields
-        labels = [motif.get("AC"), motif.get("ID")]
+        labels = [motif.get("AC") or motif.get("ID"), motif.get("NA") or motif.get("ID")]
+        labels = list(dict.fromkeys(labels))
     elif hasattr(motif, "matrix_id"):
         return motif.matrix_id or "", motif.name or ""
     else:

@@ -26,7 +26,9 @@ def read_motifs(path: Path) -> list[Motif]:
     Raises:
         FormatError: The file is none of these, or is damaged. The message names the line.
     """
-    return [Motif._wrap(fields) for fields in _native.read_motifs(_path(path), Job(1))]
+    return [
+        Motif._wrap(fields) for fields in _native.read_motifs(checked_path("path", path), Job(1))
+    ]
 
 
 def write_motifs(
@@ -42,7 +44,7 @@ def write_motifs(
             reverse. By default it is the motifs' own.
     """
     content = format_motifs(motifs, format, alphabet=alphabet).encode()
-    _native.write_files([(_path(path), content)])
+    _native.write_files([(checked_path("path", path), content)])
 
 
 def format_motifs(motifs: MotifSource, format: str = "meme", *, alphabet: str | None = None) -> str:
@@ -86,7 +88,8 @@ def _motifs_of(item: object) -> list[Motif] | None:
     return [item.to_motif()] if hasattr(item, "to_motif") else None
 
 
-def _path(path: Path) -> Path:
+def checked_path(name: str, path: Path) -> Path:
+    """A file's path."""
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path: must be a string or a path, but got {path!r}")
+        raise TypeError(f"{name}: must be a string or a path, but got {path!r}")
     return path

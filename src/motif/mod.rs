@@ -1,5 +1,8 @@
 //! Motifs: one letter distribution for each column.
 
+mod compare;
+
+pub use compare::{Match, closest_matches};
 use ndarray::{Array2, ArrayView2, s};
 
 use crate::background::{checked_sum, distribution, probability_sum, standard};
@@ -62,7 +65,9 @@ impl Motif {
         let (probabilities, mut sums) = scaled_rows("counts", counts, &alphabet, count_sum)?;
         let middle = sums.len() / 2;
         let nsites = *sums.select_nth_unstable_by(middle, f64::total_cmp).1;
-        Self::new(alphabet, probabilities, nsites)
+        // Fractional counts of 7 sites may add up to 7.000000000000001.
+        let is_whole = (nsites - nsites.round()).abs() < 1e-12 * nsites;
+        Self::new(alphabet, probabilities, if is_whole { nsites.round() } else { nsites })
     }
 
     /// Counts the letters of aligned `sites`. Ambiguous letters and gaps are not counted, and a

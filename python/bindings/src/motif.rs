@@ -40,6 +40,10 @@ impl MotifArgument<'_> {
     }
 }
 
+pub fn into_motifs(motifs: Vec<MotifArgument<'_>>) -> PyResult<Vec<Motif>> {
+    motifs.into_iter().map(MotifArgument::into_motif).collect()
+}
+
 /// The keyword arguments that make a `parsimotif.Motif`.
 #[derive(IntoPyObject)]
 pub struct MotifFields<'py> {
@@ -118,13 +122,28 @@ fn format_motifs(
     format: &str,
     alphabet: Option<&str>,
 ) -> PyResult<String> {
-    let motifs: Vec<_> =
-        motifs.into_iter().map(MotifArgument::into_motif).collect::<PyResult<_>>()?;
+    let motifs = into_motifs(motifs)?;
     let (format, alphabet) = (parse(format)?, optional_alphabet(alphabet)?);
     py.detach(|| motifs::format_motifs(&motifs, format, alphabet.as_ref())).or_raise()
 }
 
+/// The index, offset, strand and similarity of each match.
+#[pyfunction]
+fn closest_matches(
+    py: Python<'_>,
+    motif: MotifArgument<'_>,
+    known: Vec<MotifArgument<'_>>,
+    count: usize,
+    job: Job,
+) -> PyResult<Vec<(usize, isize, i8, f64)>> {
+    let (motif, known) = (motif.into_motif()?, into_motifs(known)?);
+    let matches =
+        job.run(py, |monitor| parsimotif::motif::closest_matches(&motif, &known, count, monitor))?;
+    Ok(matches.iter().map(|m| (m.index, m.offset, m.strand, m.similarity)).collect())
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(closest_matches, module)?)?;
     module.add_function(wrap_pyfunction!(motif_from_counts, module)?)?;
     module.add_function(wrap_pyfunction!(motif_from_sites, module)?)?;
     module.add_function(wrap_pyfunction!(motif_information, module)?)?;

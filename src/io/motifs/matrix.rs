@@ -7,6 +7,16 @@ use crate::io::Source;
 use crate::motif::{DEFAULT_NSITES, RowSum, count_sum};
 use crate::{Alphabet, Error, Motif, Result, limits};
 
+/// Moves to the next line that is neither blank nor a comment.
+pub(super) fn advance_to_content(source: &mut Source) -> Result<bool> {
+    while source.advance_to_text()? {
+        if source.line()[0] != b'#' {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 /// The words of a line, without the punctuation that tables and spreadsheets put between them.
 pub(super) fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
     let is_separator =
@@ -16,6 +26,28 @@ pub(super) fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
 
 pub(super) fn is_number(field: &str) -> bool {
     field.parse::<f64>().is_ok()
+}
+
+/// Whether the words count up from 0 or 1, as the numbers of positions do.
+pub(super) fn is_ruler<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+    counts_up(words.map(|word| word.parse().unwrap_or(f64::NAN)))
+}
+
+fn counts_up(mut numbers: impl Iterator<Item = f64>) -> bool {
+    let first = numbers.next().filter(|&first| first == 0.0 || first == 1.0);
+    first.is_some_and(|first| {
+        numbers.zip(1..).all(|(number, step)| number == first + f64::from(step))
+    })
+}
+
+/// Whether commas stand within numbers, as in `0,25 0,75` or `1,200 800`, and not between them.
+fn has_commas_in_numbers(line: &[u8]) -> bool {
+    let is_inner_comma =
+        |three: &[u8]| three[1] == b',' && three[0].is_ascii_digit() && three[2].is_ascii_digit();
+    let pieces = line.split(|byte| b" \t;|\"".contains(byte));
+    memchr::memchr(b',', line).is_some()
+        && line.windows(3).any(is_inner_comma)
+        && pieces.filter(|piece| piece.iter().any(u8::is_ascii_digit)).count() > 1
 }
 
 /// The first word of `text`, and the rest.
@@ -29,6 +61,11 @@ pub(super) fn split_word(text: &str) -> (&str, &str) {
 pub(super) fn after<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
     let (start, rest) = line.split_at_checked(prefix.len())?;
     start.eq_ignore_ascii_case(prefix).then_some(rest)
+}
+
+/// MEME's order of columns: letters, then digits, then other symbols.
+pub(super) fn file_order(symbol: char) -> impl Ord {
+    (!symbol.is_ascii_alphabetic(), !symbol.is_ascii_digit(), symbol)
 }
 
 /// An alphabet, with its letters in a file's order.
@@ -52,17 +89,24 @@ impl Letters {
         })
     }
 
+    /// [`standard`](Self::standard), for letters that are written as separate words.
+    pub fn from_words(words: &[&str]) -> Option<Self> {
+        words
+            .iter()
+            .all(|word| word.len() == 1)
+            .then(|| Self::standard(words.concat().as_bytes()))?
+    }
+
     /// What is meant by `count` letters that are not named: DNA or protein, in alphabetical order.
     pub fn implied(count: usize) -> Option<Self> {
         let sorted = [&b"ACGT"[..], b"ACDEFGHIKLMNPQRSTVWY"];
         Self::standard(sorted.into_iter().find(|letters| letters.len() == count)?)
     }
 
-    /// The order that files are written in: letters before digits, each sorted.
+    /// An alphabet in [`file_order`].
     pub fn sorted(alphabet: &Alphabet) -> Self {
-        let letters = alphabet.letters().as_bytes();
-        let mut codes: Vec<_> = (0..letters.len()).collect();
-        codes.sort_by_key(|&code| (!letters[code].is_ascii_alphabetic(), letters[code]));
+        let mut codes: Vec<_> = (0..alphabet.size()).collect();
+        codes.sort_by_key(|&code| file_order(alphabet.letter(code as u8)));
         Self { alphabet: alphabet.clone(), codes }
     }
 
@@ -77,6 +121,8 @@ pub(super) struct Matrix {
     values: Vec<f64>,
     /// The line of each row.
     lines: Vec<usize>,
+    /// The number that the last row started with, if it was added with one.
+    row_number: Option<u32>,
 }
 
 impl Matrix {
@@ -88,12 +134,79 @@ impl Matrix {
         self.values.len().checked_div(self.rows()).unwrap_or(0)
     }
 
+    pub fn first_line(&self) -> Option<usize> {
+        self.lines.first().copied()
+    }
+
+    /// Whether this is one row that only numbers the positions.
+    pub fn is_ruler(&self) -> bool {
+        self.rows() == 1 && counts_up(self.values.iter().copied())
+    }
+
+    /// Whether the first column counts the rows.
+    pub fn is_numbered(&self) -> bool {
+        counts_up(self.iter().map(|row| row[0]))
+    }
+
+    /// Whether rows were added by [`push_numbered`](Self::push_numbered).
+    pub fn has_row_numbers(&self) -> bool {
+        self.row_number.is_some()
+    }
+
+    /// How far the sums of the rows differ, as a share of the largest.
+    pub fn spread(&self) -> f64 {
+        let sums = || self.iter().map(|row| row.iter().sum::<f64>());
+        1.0 - sums().fold(f64::INFINITY, f64::min) / sums().fold(0.0, f64::max)
+    }
+
+    pub fn transposed(&self) -> Self {
+        let column = |index| self.iter().map(move |row| row[index]);
+        let values = (0..self.columns()).flat_map(column).collect();
+        Self {
+            values,
+            lines: vec![self.first_line().unwrap_or(0); self.columns()],
+            row_number: None,
+        }
+    }
+
+    pub fn without_first_column(&self) -> Self {
+        let values = self.iter().flat_map(|row| &row[1..]).copied().collect();
+        Self { values, lines: self.lines.clone(), row_number: None }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[f64]> {
+        self.values.chunks(self.columns().max(1))
+    }
+
+    /// Adds a row that starts with its number, and may end with its consensus letter.
+    pub fn push_numbered(&mut self, source: &Source, words: &[&str]) -> Result<()> {
+        let is_letter = |word: &str| word.len() == 1 && !is_number(word);
+        let (label, numbers) = match words {
+            [label, numbers @ .., last] if is_letter(last) => (label, numbers),
+            [label, numbers @ ..] => (label, numbers),
+            [] => return Ok(()),
+        };
+        let expected = self.row_number.map(|last| last + 1);
+        let fits = |number: &u32| expected.map_or(*number <= 1, |expected| *number == expected);
+        self.row_number = Some(label.parse().ok().filter(fits).ok_or_else(|| {
+            let (expected, found) = (expected.unwrap_or(1), source.quoted());
+            source.error(format!("expected the row of position {expected}, but found {found}"))
+        })?);
+        self.push(source, numbers.iter().copied())
+    }
+
     /// Adds the numbers of the source's present line.
     pub fn push<'a>(
         &mut self,
         source: &Source,
         fields: impl Iterator<Item = &'a str>,
     ) -> Result<()> {
+        if has_commas_in_numbers(source.line()) {
+            let hint = "write numbers with a decimal point and without commas";
+            return Err(
+                source.error(format!("the commas in {} are ambiguous; {hint}", source.quoted()))
+            );
+        }
         let (expected, start) = (self.columns(), self.values.len());
         for field in fields {
             let problem = match field.parse::<f64>() {
@@ -124,13 +237,14 @@ impl Matrix {
         Motif::new(letters.alphabet.clone(), matrix, nsites)
     }
 
-    /// The motif whose columns are these rows of counts, or of probabilities if each sums to 1.
+    /// The motif whose columns are these rows of counts, or of probabilities if they sum to 1.
     pub fn counts(&self, source: &Source, letters: &Letters) -> Result<Motif> {
         let matrix = self.arranged(source, letters, count_sum)?;
-        if self.values.chunks(self.columns()).all(|row| probability_sum("", row).is_ok()) {
-            return Motif::new(letters.alphabet.clone(), matrix, DEFAULT_NSITES);
+        let motif = Motif::from_counts(letters.alphabet.clone(), matrix.view())?;
+        if probability_sum("", &[motif.nsites()]).is_err() {
+            return Ok(motif);
         }
-        Motif::from_counts(letters.alphabet.clone(), matrix.view())
+        Motif::new(letters.alphabet.clone(), motif.probabilities().to_owned(), DEFAULT_NSITES)
     }
 
     /// The checked rows, with their letters in the alphabet's order.
@@ -138,7 +252,7 @@ impl Matrix {
         let (found, size) = (self.columns(), letters.codes.len());
         if found != size {
             let message = format!("{found} numbers for the {size} letters of {}", letters.alphabet);
-            return Err(source.error_at(self.lines.first().copied(), message));
+            return Err(source.error_at(self.first_line(), message));
         }
         let mut matrix = Array2::zeros((self.rows(), size));
         for (index, row) in self.values.chunks(size).enumerate() {

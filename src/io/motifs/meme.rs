@@ -1,6 +1,8 @@
 //! Reading MEME's text formats: minimal, and the reports of MEME, STREME and DREME.
 
-use super::matrix::{Letters, Matrix, after, fields, is_number, split_word};
+use super::matrix::{
+    Letters, Matrix, advance_to_content, after, fields, file_order, is_number, split_word,
+};
 use crate::io::Source;
 use crate::motif::DEFAULT_NSITES;
 use crate::{Error, Motif, Result, limits};
@@ -34,6 +36,10 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
         } else if let Some(letters) = after(&line, "ALPHABET").filter(|_| reader.letters.is_none())
         {
             reader.letters = read_alphabet(source, letters)?;
+        } else if word == "log-odds" {
+            reader.after_matrix = false;
+        } else if reader.after_matrix && is_number(word) && fields(rest).all(is_number) {
+            return Err(source.error("a row of numbers outside any matrix"));
         }
     }
     reader.expect_no_heading(source)?;
@@ -49,6 +55,8 @@ struct Reader {
     heading: Option<(String, usize)>,
     /// MEME's full report has section titles that start with "Motif".
     is_report: bool,
+    /// Whether more rows would be those of a matrix that a stray line cut in two.
+    after_matrix: bool,
 }
 
 impl Reader {
@@ -56,6 +64,7 @@ impl Reader {
         self.expect_no_heading(source)?;
         let names = heading.rsplit_once("width =").filter(|(_, rest)| rest.contains("sites ="));
         self.is_report |= names.is_some();
+        self.after_matrix = false;
         self.heading =
             Some((names.map_or(heading, |(names, _)| names).into(), source.line_number()));
         Ok(())
@@ -101,6 +110,7 @@ impl Reader {
         limits::MOTIF_WIDTH.check(width.unwrap_or(0.0) as usize)?;
 
         let matrix = read_rows(source)?;
+        self.after_matrix = width.is_none();
         let (rows, columns) = (matrix.rows(), matrix.columns());
         let problem = match (width, size) {
             _ if rows == 0 => Some("the matrix has no rows".into()),
@@ -147,15 +157,6 @@ impl Reader {
             .with_background(&values)
             .map_err(|error| source.error_at(Some(*line), error.to_string()))
     }
-}
-
-fn advance_to_content(source: &mut Source) -> Result<bool> {
-    while source.advance_to_text()? {
-        if source.line()[0] != b'#' {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn read_rows(source: &mut Source) -> Result<Matrix> {
@@ -210,8 +211,10 @@ fn read_alphabet(source: &mut Source, rest: &str) -> Result<Option<Letters>> {
     let (symbols, has_complements) = read_symbols(source)?;
     let plain = || {
         let is_plain = !has_complements && !rest.contains("-LIKE");
-        let alphabet = symbols.parse().ok().filter(|_| is_plain)?;
-        Some(Letters::sorted(&alphabet))
+        let mut sorted: Vec<_> = symbols.chars().collect();
+        sorted.sort_by_key(|&symbol| file_order(symbol));
+        let alphabet = String::from_iter(&sorted).parse().ok().filter(|_| is_plain)?;
+        Some(Letters { alphabet, codes: (0..sorted.len()).collect() })
     };
     let letters =
         Letters::standard(symbols.as_bytes()).map(|found| Letters::sorted(&found.alphabet));

@@ -2,20 +2,97 @@
 
 mod matrix;
 mod meme;
+mod sites;
+mod table;
+mod tables;
+mod transfac;
 mod write;
 
 pub use write::{MotifFormat, format_motifs, write_motifs};
 
 use super::Source;
-use crate::{Motif, Result};
+use crate::{Error, Motif, Result};
 
-/// Reads every motif of a file, in order.
+/// Lines of prose in a row after which a file is taken to be something else.
+const MOST_PROSE: usize = 100;
+
+/// How files of other kinds start, and what they are.
+const OTHER_KINDS: [(&str, &str); 9] = [
+    ("CLUSTAL", "an alignment"),
+    ("MUSCLE (", "an alignment"),
+    ("Kalign (", "an alignment"),
+    ("# STOCKHOLM", "an alignment"),
+    ("#A3M", "an alignment"),
+    ("Last position-specific", "a PSI-BLAST profile"),
+    ("HMMER", "a profile HMM"),
+    ("@", "FASTQ"),
+    ("<", "XML or HTML; of MEME's output, give the text file"),
+];
+
+/// Reads every motif of a file, in order, repeated ids included.
+///
+/// The format is told by the content: MEME (minimal, or the text of MEME, STREME or DREME), JASPAR
+/// (matrices or sites), TRANSFAC, HOMER, or bare matrices of counts or probabilities.
+///
+/// ```
+/// use parsimotif::Silent;
+/// use parsimotif::io::{Source, motifs::read_motifs};
+///
+/// let text = ">M1 half site\nA [9 0 0]\nC [0 9 1]\nG [0 0 8]\nT [0 0 0]";
+/// let motifs = read_motifs(Source::new("memory", text.as_bytes(), &Silent)?)?;
+/// assert_eq!((&*motifs[0].name, &*motifs[0].consensus()), ("half site", "ACG"));
+/// # Ok::<(), parsimotif::Error>(())
+/// ```
 pub fn read_motifs(mut source: Source) -> Result<Vec<Motif>> {
-    while source.advance_to_text()? {
-        if meme::is_start(&source.text()) {
-            source.put_back();
-            return meme::read(&mut source);
+    let mut tables = tables::Reader::default();
+    let (mut stranger, mut is_declared_empty) = (None, false);
+    // Lines go to the reader of tables, which takes prose as titles, until one shows another format.
+    while source.advance()? {
+        let line = source.text().into_owned();
+        if tables.is_empty() && !line.is_empty() {
+            if meme::is_start(&line) {
+                source.put_back();
+                return meme::read(&mut source);
+            }
+            if transfac::is_start(&line) {
+                source.put_back();
+                return transfac::read(&mut source);
+            }
+            if let Some(header) = tables.header().filter(|_| sites::is_sequence(&line)) {
+                source.put_back();
+                return sites::read(&mut source, header).map(|motif| vec![motif]);
+            }
+            if let Some(kind) = other_kind(&line) {
+                return Err(source.error(format!("not a motif file: this looks like {kind}")));
+            }
+            is_declared_empty = line.get(1..) == Some(write::NO_MOTIFS);
+            if stranger.is_none() && !line.starts_with('#') {
+                stranger = Some(unknown_format(&source));
+            }
+        }
+        tables.take(&source, &line)?;
+        if tables.prose() > MOST_PROSE {
+            return Err(stranger.filter(|_| tables.is_empty()).unwrap_or(unknown_format(&source)));
         }
     }
-    Err(source.error_at(None, "the file holds no motifs"))
+    match (tables.is_empty(), is_declared_empty) {
+        (false, _) => tables.finish(&source),
+        (true, true) => Ok(Vec::new()),
+        (true, false) => Err(stranger.unwrap_or(source.error_at(None, "the file holds no motifs"))),
+    }
+}
+
+fn unknown_format(source: &Source) -> Error {
+    let expected = "MEME, JASPAR, TRANSFAC, HOMER or a matrix of counts";
+    source.error(format!("not a motif file: expected {expected}, but found {}", source.quoted()))
+}
+
+fn other_kind(line: &str) -> Option<&'static str> {
+    let is_whole = |word: &str| word.parse::<u64>().is_ok();
+    match matrix::fields(line).take(3).collect::<Vec<_>>()[..] {
+        [name, start, end] if name.starts_with("chr") && is_whole(start) && is_whole(end) => {
+            Some("BED")
+        }
+        _ => OTHER_KINDS.iter().find(|(start, _)| line.starts_with(start)).map(|(_, kind)| *kind),
+    }
 }

@@ -12,6 +12,8 @@ use crate::{Alphabet, Error, Motif, Result};
 pub(super) const NO_MOTIFS: &str = "no motifs";
 /// Numbers are written in millionths.
 const UNITS: u64 = 1_000_000;
+/// The most sites whose millionths fit a `u64`.
+const MOST_SITES: f64 = 1e12;
 /// The least probability in HOMER's own matrices.
 const HOMER_FLOOR: f64 = 0.001;
 
@@ -157,7 +159,7 @@ impl File<'_> {
         let first = self.motifs.first().and_then(Motif::background);
         let shared = first.filter(|_| self.motifs.iter().all(|motif| motif.background() == first));
         let background = shared.map_or_else(|| standard(alphabet), Vec::from);
-        let pairs = self.letters.chars().zip(self.rounded(|code| background[code]));
+        let pairs = self.letters.chars().zip(self.rounded(1.0, |code| background[code]));
         let pairs: Vec<_> = pairs.map(|(letter, value)| format!("{letter} {value}")).collect();
         writeln!(out, "Background letter frequencies\n{}\n", pairs.join(" "))
     }
@@ -182,13 +184,13 @@ impl File<'_> {
         let consensus = motif.consensus().replace(['T', 'U'], &last);
         let given = motif.homer_threshold.filter(|threshold| threshold.is_finite());
         let threshold = given.unwrap_or_else(|| homer_threshold(motif));
-        writeln!(out, ">{consensus}\t{label}\t{threshold:.6}\t0\t0\tT:{}", count(motif.nsites()))?;
+        writeln!(out, ">{consensus}\t{label}\t{threshold:.6}\t0\t0\tT:{}", motif.nsites())?;
         self.probabilities(out, motif, '\t')
     }
 
     fn probabilities(&self, out: &mut impl Write, motif: &Motif, separator: char) -> fmt::Result {
         for row in motif.probabilities().rows() {
-            for (index, value) in self.rounded(|code| row[code]).enumerate() {
+            for (index, value) in self.rounded(1.0, |code| row[code]).enumerate() {
                 let end = if index + 1 == row.len() { '\n' } else { separator };
                 write!(out, "{value}{end}")?;
             }
@@ -198,10 +200,10 @@ impl File<'_> {
 
     fn jaspar(&self, out: &mut impl Write, motif: &Motif, label: &Label) -> fmt::Result {
         writeln!(out, ">{label}")?;
-        let (counts, digits) = counts(motif);
-        for (letter, &code) in self.letters.chars().zip(&self.letters.codes) {
+        let (counts, digits) = self.counts(motif);
+        for (index, letter) in self.letters.chars().enumerate() {
             write!(out, "{letter} [")?;
-            counts.column(code).iter().try_for_each(|count| write!(out, " {count:>digits$}"))?;
+            counts.iter().try_for_each(|row| write!(out, " {:>digits$}", row[index]))?;
             out.write_str(" ]\n")?;
         }
         Ok(())
@@ -212,27 +214,44 @@ impl File<'_> {
         if !label.name.is_empty() {
             writeln!(out, "ID  {}\nXX", label.name)?;
         }
-        let (counts, digits) = counts(motif);
+        let (counts, digits) = self.counts(motif);
         out.write_str("P0")?;
         self.letters.chars().try_for_each(|letter| write!(out, "  {letter:>digits$}"))?;
-        for (index, (row, best)) in
-            counts.rows().into_iter().zip(motif.consensus().chars()).enumerate()
-        {
+        for (index, (row, best)) in counts.iter().zip(motif.consensus().chars()).enumerate() {
             write!(out, "\n{:02}", index + 1)?;
-            self.letters
-                .codes
-                .iter()
-                .try_for_each(|&code| write!(out, "  {:>digits$}", row[code]))?;
+            row.iter().try_for_each(|count| write!(out, "  {count:>digits$}"))?;
             write!(out, "  {best}")?;
         }
         out.write_str("\nXX\n//\n")
     }
 
-    /// A distribution in the file's order. Rounding its running sum keeps the total at exactly 1.
-    fn rounded(&self, probability: impl Fn(usize) -> f64) -> impl Iterator<Item = Millionths> {
+    /// The counts of each position as text, in the file's order, and the length of the longest.
+    fn counts(&self, motif: &Motif) -> (Vec<Vec<String>>, usize) {
+        let (matrix, nsites) = (motif.probabilities(), motif.nsites().clamp(1.0, MOST_SITES));
+        // Counts that were whole before another file rounded their probabilities are whole again.
+        let slack = (2.0 * nsites / UNITS as f64).min(0.05);
+        let are_whole = matrix.iter().all(|p| (p * nsites - (p * nsites).round()).abs() < slack);
+        let text = |count: Millionths| match are_whole {
+            true => ((count.0 + UNITS / 2) / UNITS).to_string(),
+            false => trimmed(count.to_string()),
+        };
+        let row = |row: ndarray::ArrayView1<f64>| {
+            self.rounded(nsites, |code| row[code]).map(text).collect()
+        };
+        let counts: Vec<Vec<_>> = matrix.rows().into_iter().map(row).collect();
+        let digits = counts.iter().flatten().map(String::len).max().unwrap_or(0);
+        (counts, digits)
+    }
+
+    /// The shares of `total` in the file's order. Rounding their running sum keeps the total exact.
+    fn rounded(
+        &self,
+        total: f64,
+        probability: impl Fn(usize) -> f64,
+    ) -> impl Iterator<Item = Millionths> {
         self.letters.codes.iter().scan((0.0, 0), move |(sum, written), &code| {
             *sum += probability(code);
-            let reached = (*sum * UNITS as f64 + 0.5) as u64;
+            let reached = (*sum * total * UNITS as f64 + 0.5) as u64;
             Some(Millionths(reached - std::mem::replace(written, reached)))
         })
     }
@@ -275,33 +294,16 @@ impl fmt::Display for Label {
     }
 }
 
-/// The counts as text, and the length of the longest.
-fn counts(motif: &Motif) -> (ndarray::Array2<String>, usize) {
-    // Millionths of the number of sites, so that a count that was whole before its probability
-    // was rounded for another file is whole again.
-    let decimals = (6.0 - motif.nsites().log10().ceil()).clamp(0.0, 300.0) as usize;
-    let counts = motif.probabilities().map(|p| trimmed(p * motif.nsites(), decimals));
-    let digits = counts.iter().map(String::len).max().unwrap_or(0);
-    (counts, digits)
-}
-
-fn count(value: f64) -> String {
-    trimmed(value, 6)
-}
-
-/// `value` to some decimals, without zeros at their end.
-fn trimmed(value: f64, decimals: usize) -> String {
-    let mut text = format!("{value:.decimals$}");
-    if decimals > 0 {
-        text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
-    }
-    text
+/// A decimal fraction without the zeros at its end.
+fn trimmed(mut number: String) -> String {
+    number.truncate(number.trim_end_matches('0').trim_end_matches('.').len());
+    number
 }
 
 fn power_of_ten(log: f64) -> String {
     // The nudge keeps a mantissa that rounds up from being written as 10.
     let exponent = (log + 1e-6).floor();
-    format!("{}e{exponent:+04}", trimmed(10f64.powf(log - exponent), 5))
+    format!("{}e{exponent:+04}", trimmed(format!("{:.5}", 10f64.powf(log - exponent))))
 }
 
 /// A score that most of the motif's own sites reach: a standard deviation below their mean, but

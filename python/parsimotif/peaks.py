@@ -1,0 +1,83 @@
+"""The sequences of peaks, cut out of a genome."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import Integers, Path, integer, text
+from ._job import Job
+from .motif_files import checked_path
+from .sequences import Sequences
+
+_REGION_FIELDS = ("chromosomes", "starts", "strands")
+
+
+class Peaks(Sequences):
+    """Sequences with their places in a genome, as `read_peaks` returns them.
+
+    Letter `i` of a sequence is at `start + i` in its chromosome, or at `end - 1 - i` where its
+    strand is -1.
+
+    Attributes:
+        chromosomes: The chromosome of each sequence.
+        starts: Where each starts, counted from 0 on the forward strand.
+        strands: -1 where the sequence was reverse-complemented, and otherwise 1.
+    """
+
+    chromosomes: list[str]
+    starts: Integers
+    strands: NDArray[np.int8]
+
+    @property
+    def ends(self) -> Integers:
+        """The position after the last of each sequence, on the forward strand."""
+        return self.starts + self.lengths
+
+    def __repr__(self) -> str:
+        return super().__repr__().replace("Sequences", "Peaks", 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {field: getattr(self, field) for field in _REGION_FIELDS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({field: state[field] for field in _REGION_FIELDS})
+        super().__setstate__({key: state[key] for key in state if key not in _REGION_FIELDS})
+
+
+def read_peaks(
+    path: Path,
+    genome: Path,
+    *,
+    size: int | None = 100,
+    stranded: bool = False,
+    alphabet: str | None = None,
+) -> Peaks:
+    """Reads a BED, narrowPeak or broadPeak file, and cuts each peak out of a genome.
+
+    Args:
+        path: The peaks, plain or gzipped.
+        genome: A FASTA file, plain, gzipped or bgzipped. An index beside it (.fai) is used if it
+            fits the file. None is needed, and none is written.
+        size: The letters to take around narrowPeak's summit, or else around the centre; fewer at
+            a chromosome's ends. None takes whole intervals.
+        stranded: Whether to reverse-complement the peaks on the minus strand, as RNA needs.
+        alphabet: The alphabet of the result. By default it is DNA.
+
+    Raises:
+        FormatError: A line is no peak, or the genome lacks its chromosome or its position.
+    """
+    if not isinstance(stranded, bool | np.bool_):
+        raise TypeError(f"stranded: must be True or False, but got {stranded!r}")
+    encoded, regions = _native.read_peaks(
+        checked_path("path", path),
+        checked_path("genome", genome),
+        None if size is None else integer("size", size, 1),
+        bool(stranded),
+        "dna" if alphabet is None else text("alphabet", alphabet),
+        Job(1),
+    )
+    peaks = Peaks._wrap(encoded)
+    vars(peaks).update(regions)
+    return peaks

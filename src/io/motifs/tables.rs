@@ -1,0 +1,157 @@
+//! Dividing a file into titled tables of numbers: JASPAR, HOMER, and bare matrices.
+
+use super::matrix::{Letters, fields, is_number, is_ruler, split_word};
+use super::table::{Table, Title};
+use crate::io::Source;
+use crate::{Alphabet, Motif, Result};
+
+/// Takes a file line by line.
+#[derive(Default)]
+pub(super) struct Reader {
+    finished: Vec<Table>,
+    table: Table,
+    /// Whether a blank or comment line came after the last row.
+    after_gap: bool,
+    /// Whether one came after the table's first row, so that gaps say nothing about its end.
+    is_double_spaced: bool,
+    prose: usize,
+}
+
+impl Reader {
+    /// Whether no row of numbers has been seen.
+    pub fn is_empty(&self) -> bool {
+        self.finished.is_empty() && self.table.matrix.rows() == 0
+    }
+
+    /// The lines of prose since the last row of numbers.
+    pub fn prose(&self) -> usize {
+        self.prose
+    }
+
+    /// What follows the `>` of the table under way.
+    pub fn header(&self) -> Option<&str> {
+        match &self.table.title {
+            Title::Header(header, _) => Some(header),
+            Title::Prose { .. } => None,
+        }
+    }
+
+    pub fn take(&mut self, source: &Source, line: &str) -> Result<()> {
+        let words: Vec<_> = fields(line).collect();
+        if words.is_empty() || line.starts_with('#') {
+            self.after_gap = true;
+            return Ok(());
+        }
+        if let Some(header) = line.strip_prefix('>') {
+            self.end_table();
+            self.expect_no_header(source)?;
+            self.table = Table::default();
+            self.table.title = Title::Header(header.trim().into(), source.line_number());
+        } else if let Some(letters) =
+            Letters::from_words(&words).or_else(|| Letters::from_words(&words[1..]))
+        {
+            self.end_table();
+            self.table.column_letters = Some(letters);
+        } else if let Some(letter) = row_letter(&words) {
+            self.take_letter_row(source, letter, &words[1..])?;
+        } else if self.is_row(&words) {
+            self.take_row(source, &words)?;
+        } else if words.len() < 3 || !is_ruler(words[1..].iter().copied()) {
+            self.take_prose(line);
+        }
+        Ok(())
+    }
+
+    /// A row with a typing error must not pass for a title. Below the rows of letters, though, some
+    /// programs print a row of something else.
+    fn is_row(&self, words: &[&str]) -> bool {
+        let numbers = words.iter().filter(|word| is_number(word)).count();
+        if is_number(words[0]) {
+            return 2 * numbers >= words.len() || self.table.matrix.rows() > 0 && !self.after_gap;
+        }
+        numbers >= 3
+            && numbers + 1 == words.len()
+            && self.table.row_letters.is_empty()
+            && !is_ruler(words[1..].iter().copied())
+    }
+
+    fn take_letter_row(&mut self, source: &Source, letter: u8, numbers: &[&str]) -> Result<()> {
+        let table = &mut self.table;
+        if table.row_letters.is_empty() && table.matrix.is_ruler() {
+            table.matrix = Default::default();
+        } else if table.row_letters.is_empty() || table.row_letters.contains(&letter) {
+            self.end_table();
+        }
+        self.table.row_letters.push(letter);
+        (self.after_gap, self.prose) = (false, 0);
+        self.table.matrix.push(source, numbers.iter().copied())
+    }
+
+    fn take_row(&mut self, source: &Source, words: &[&str]) -> Result<()> {
+        let (rows, columns) = (self.table.matrix.rows(), self.table.matrix.columns());
+        self.is_double_spaced |= self.after_gap && rows == 1;
+        let is_anonymous = self.table.title.is_empty() && self.table.column_letters.is_none();
+        let gap_ends_it = match columns {
+            4 => is_anonymous && !self.is_double_spaced,
+            _ => {
+                rows == 4 && self.table.column_letters.is_none() && !self.table.matrix.is_numbered()
+            }
+        };
+        if !self.table.row_letters.is_empty() || (self.after_gap && gap_ends_it) {
+            self.end_table();
+        }
+        (self.after_gap, self.prose) = (false, 0);
+        match &self.table.column_letters {
+            Some(letters)
+                if words.len() > letters.codes.len() || self.table.matrix.has_row_numbers() =>
+            {
+                self.table.matrix.push_numbered(source, words)
+            }
+            _ => self.table.matrix.push(source, words.iter().copied()),
+        }
+    }
+
+    /// Takes the last line of prose as a title, or the lines in which CIS-BP names a motif.
+    fn take_prose(&mut self, line: &str) {
+        self.end_table();
+        self.prose += 1;
+        let Title::Prose { id, name } = &mut self.table.title else { return };
+        match split_word(line) {
+            ("Motif", value) => *id = value.into(),
+            ("TF", value) => *name = value.strip_prefix("Name").unwrap_or("").trim().into(),
+            ("Gene", value) if name.is_empty() => *name = value.into(),
+            ("Gene" | "Family" | "Species", _) => {}
+            _ if line.split_whitespace().skip(1).filter(|word| is_number(word)).count() >= 3 => {}
+            (first, rest) => (*id, *name) = (first.into(), rest.into()),
+        }
+    }
+
+    fn end_table(&mut self) {
+        if self.table.matrix.rows() > 0 {
+            self.finished.push(std::mem::take(&mut self.table));
+            self.is_double_spaced = false;
+        }
+    }
+
+    fn expect_no_header(&self, source: &Source) -> Result<()> {
+        let Title::Header(header, line) = &self.table.title else { return Ok(()) };
+        Err(source.error_at(Some(*line), format!("motif {:?} has no matrix", split_word(header).0)))
+    }
+
+    pub fn finish(mut self, source: &Source) -> Result<Vec<Motif>> {
+        self.end_table();
+        self.expect_no_header(source)?;
+        // What one table leaves open, its neighbours may settle.
+        let usual = self.finished.iter().find_map(Table::layout);
+        let is_rna = self.finished.iter().any(Table::spells_rna);
+        let bases = Letters::sorted(if is_rna { &Alphabet::Rna } else { &Alphabet::Dna });
+        self.finished.into_iter().map(|table| table.into_motif(source, usual, &bases)).collect()
+    }
+}
+
+/// The letter of a row such as `A [ 1 2 ]` or `a: 1 2`.
+fn row_letter(words: &[&str]) -> Option<u8> {
+    let ([letter] | [letter, b':' | b'=']) = words[0].as_bytes() else { return None };
+    let has_numbers = 2 * words.iter().filter(|word| is_number(word)).count() >= words.len();
+    (letter.is_ascii_alphabetic() && has_numbers).then(|| letter.to_ascii_uppercase())
+}

@@ -1,1 +1,0 @@
-//! Reading peaks and cutting them from a genome.

@@ -1,0 +1,223 @@
+//! Cutting the sequences of peaks out of a genome.
+
+mod bed;
+mod indexed;
+mod streamed;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use super::Source;
+use crate::{Alphabet, Error, Monitor, Result, Sequences, SequencesBuilder};
+use bed::Peak;
+
+/// Names that a message lists.
+const LISTED: usize = 10;
+
+/// How peaks are cut.
+#[derive(Clone, Debug)]
+pub struct PeakOptions {
+    /// The letters to take around each summit or centre. `None` takes whole intervals.
+    pub size: Option<usize>,
+    /// Whether peaks on the minus strand are reverse-complemented, as those of RNA should be.
+    pub stranded: bool,
+    /// The alphabet that the genome is read in.
+    pub alphabet: Alphabet,
+}
+
+impl Default for PeakOptions {
+    fn default() -> Self {
+        Self { size: Some(100), stranded: false, alphabet: Alphabet::Dna }
+    }
+}
+
+/// Where a sequence was cut from: 0-based, half-open, on the forward strand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// The name of the genome's record.
+    pub chromosome: String,
+    /// The first position.
+    pub start: u64,
+    /// The position after the last.
+    pub end: u64,
+    /// -1 if the sequence is the region's reverse complement, and otherwise 1.
+    pub strand: i8,
+}
+
+/// Sequences with their places in a genome, in the order of their file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Peaks {
+    /// Each is named as in its file, or else `chromosome:start-end`.
+    pub sequences: Sequences,
+    /// One for each sequence.
+    pub regions: Vec<Region>,
+}
+
+/// Reads a BED, narrowPeak or broadPeak file, and cuts each peak out of the FASTA file `genome`.
+///
+/// A window is centred on narrowPeak's summit, or else on the interval, and is clipped at the
+/// chromosome's ends. An index beside the genome (`.fai`, with `.gzi` if it is bgzipped) is used if
+/// it fits the file. Otherwise the genome is read through once; nothing is written beside it.
+///
+/// ```
+/// use parsimotif::Silent;
+/// use parsimotif::io::Source;
+/// use parsimotif::io::peaks::{PeakOptions, read_peaks};
+///
+/// let genome = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&genome, ">chr1\nAAAACG\nTCAAAA\n")?;
+/// let bed = Source::new("memory", &b"chr1\t2\t10\n"[..], &Silent)?;
+/// let options = PeakOptions { size: Some(4), ..Default::default() };
+/// let peaks = read_peaks(bed, &genome, &options, &Silent)?;
+/// assert_eq!((peaks.regions[0].start, peaks.sequences.codes(0)), (4, &[1, 2, 3, 1][..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_peaks(
+    mut source: Source,
+    genome: impl AsRef<Path>,
+    options: &PeakOptions,
+    monitor: &dyn Monitor,
+) -> Result<Peaks> {
+    if options.size == Some(0) {
+        return Err(Error::argument("size", "must be at least 1"));
+    }
+    if options.stranded && !options.alphabet.is_nucleotide() {
+        return Err(Error::argument("stranded", format!("{} has no strands", options.alphabet)));
+    }
+    let (genome, peaks) = (genome.as_ref(), bed::read(&mut source)?);
+    let mut chromosomes = gather(&peaks, options.size);
+    if !indexed::cut(genome, &mut chromosomes, monitor)? {
+        chromosomes = gather(&peaks, options.size);
+        let names = streamed::cut(Source::open(genome, monitor)?, &mut chromosomes)?;
+        check_names(&source, &peaks, &chromosomes, &names)?;
+    }
+
+    let mut cuts: Vec<_> = chromosomes.into_values().flat_map(Chromosome::into_cuts).collect();
+    cuts.sort_unstable_by_key(|(window, _)| window.peak);
+    let mut builder = SequencesBuilder::for_file(source.name(), Some(options.alphabet.clone()));
+    let mut regions = Vec::with_capacity(peaks.len());
+    for (peak, (mut window, length)) in peaks.iter().zip(cuts) {
+        monitor.check()?;
+        let region = place(&source, peak, &window, length, options.stranded)?;
+        if region.strand < 0 {
+            reverse_complement(&mut window.letters);
+        }
+        builder.extend(&window.letters, peak.line).map_err(|error| match error {
+            Error::Format { message, line, .. } => {
+                source.error_at(line, format!("in the genome, {message}"))
+            }
+            other => other,
+        })?;
+        match &peak.name {
+            Some(name) => builder.end_sequence(name),
+            None => builder
+                .end_sequence(&format!("{}:{}-{}", peak.chromosome, region.start, region.end)),
+        }
+        regions.push(region);
+    }
+    Ok(Peaks { sequences: builder.finish()?, regions })
+}
+
+/// The chromosomes that have peaks, by name.
+type Chromosomes<'a> = BTreeMap<&'a [u8], Chromosome>;
+
+#[derive(Default)]
+struct Chromosome {
+    /// In the order of their starts.
+    windows: Vec<Window>,
+    /// Known once the genome has shown it.
+    length: Option<u64>,
+}
+
+impl Chromosome {
+    fn into_cuts(self) -> impl Iterator<Item = (Window, u64)> {
+        self.windows.into_iter().map(move |window| (window, self.length.unwrap_or(0)))
+    }
+}
+
+struct Window {
+    peak: usize,
+    /// It may reach past the chromosome's end.
+    span: Range<u64>,
+    letters: Vec<u8>,
+}
+
+fn gather(peaks: &[Peak], size: Option<usize>) -> Chromosomes<'_> {
+    let mut chromosomes = Chromosomes::new();
+    for (index, peak) in peaks.iter().enumerate() {
+        let span = size.map_or(peak.span.clone(), |size| {
+            let before = size as u64 / 2;
+            peak.summit.saturating_sub(before)..peak.summit.saturating_add(size as u64 - before)
+        });
+        let window = Window { peak: index, span, letters: Vec::new() };
+        chromosomes.entry(peak.chromosome.as_bytes()).or_default().windows.push(window);
+    }
+    for chromosome in chromosomes.values_mut() {
+        chromosome.windows.sort_unstable_by_key(|window| window.span.start);
+    }
+    chromosomes
+}
+
+fn place(
+    source: &Source,
+    peak: &Peak,
+    window: &Window,
+    length: u64,
+    stranded: bool,
+) -> Result<Region> {
+    let (chromosome, Range { start, end }) = (peak.chromosome.clone(), &peak.span);
+    if window.span.start.max(*start) >= length {
+        let message = format!(
+            "the peak {start}-{end} lies past the end of {chromosome:?}, which has {length} letters; \
+             is the genome of another assembly?"
+        );
+        return Err(source.error_at(Some(peak.line), message));
+    }
+    let strand = if stranded && peak.is_minus { -1 } else { 1 };
+    Ok(Region { chromosome, start: window.span.start, end: window.span.end.min(length), strand })
+}
+
+/// Keeps case. Ambiguous letters all have one code, so they need no complement.
+fn reverse_complement(letters: &mut [u8]) {
+    letters.reverse();
+    for letter in letters {
+        if let Some(index) = b"ACGTUacgtu".iter().position(|base| base == letter) {
+            *letter = b"TGCAAtgcaa"[index];
+        }
+    }
+}
+
+/// Fails if the genome, whose records are `names`, lacks a peak's chromosome.
+fn check_names(
+    source: &Source,
+    peaks: &[Peak],
+    chromosomes: &Chromosomes,
+    names: &[String],
+) -> Result<()> {
+    let is_missing = |peak: &&Peak| chromosomes[peak.chromosome.as_bytes()].length.is_none();
+    let Some(first) = peaks.iter().find(is_missing) else { return Ok(()) };
+    let missing = chromosomes.iter().filter(|(_, chromosome)| chromosome.length.is_none());
+    let missing: Vec<_> =
+        missing.map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect();
+    let bare = |name: &str| name.to_ascii_lowercase().trim_start_matches("chr").to_owned();
+    let by_bare: BTreeMap<_, _> = names.iter().map(|name| (bare(name), name)).collect();
+    let hint = match missing.iter().find_map(|name| Some((name, by_bare.get(&bare(name))?))) {
+        Some((ours, theirs)) if ours.eq_ignore_ascii_case(theirs) => {
+            format!("it has {theirs:?}, in another case")
+        }
+        Some((ours, theirs)) => {
+            format!("it has {theirs:?} for {ours:?}: the names differ by the chr prefix")
+        }
+        None => format!("it has {}", listed(names)),
+    };
+    Err(source.error_at(Some(first.line), format!("the genome lacks {}; {hint}", listed(&missing))))
+}
+
+fn listed(names: &[String]) -> String {
+    let shown: Vec<_> = names.iter().take(LISTED).map(|name| format!("{name:?}")).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,74 @@
+//! Cutting windows out of a genome in one pass, with memory for the windows alone.
+
+use super::{Chromosome, Chromosomes};
+use crate::io::Source;
+use crate::{Result, limits};
+
+/// Lines that may stand above the first record, as a title does.
+const TITLE_LINES: usize = 5;
+
+/// Fills the windows, and gives the names of all the genome's records.
+pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<Vec<String>> {
+    let (mut names, mut titles, mut total) = (Vec::new(), 0, 0);
+    while titles <= TITLE_LINES && genome.advance_to_text()? {
+        let Some(header) = genome.line().strip_prefix(b">") else {
+            titles += usize::from(names.is_empty() && !is_comment(genome.line()));
+            continue;
+        };
+        let name = record_name(header);
+        names.push(String::from_utf8_lossy(name).into_owned());
+        if let Some(chromosome) = chromosomes.get_mut(name) {
+            if chromosome.length.is_some() {
+                return Err(
+                    genome.error(format!("a second record is named {:?}", names[names.len() - 1]))
+                );
+            }
+            cut_record(&mut genome, chromosome, &mut total)?;
+        }
+    }
+    if names.is_empty() {
+        return Err(genome.error_at(None, "the genome is not FASTA: it does not start with '>'"));
+    }
+    Ok(names)
+}
+
+/// The first word of what follows `>`.
+pub(super) fn record_name(header: &[u8]) -> &[u8] {
+    header.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default()
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    matches!(line[0], b';' | b'#')
+}
+
+fn cut_record(genome: &mut Source, chromosome: &mut Chromosome, total: &mut usize) -> Result<()> {
+    let mut waiting = chromosome.windows.iter_mut().peekable();
+    let (mut open, mut position, mut unspaced) = (Vec::new(), 0, Vec::new());
+    while genome.advance_to_text()? {
+        let mut letters = genome.line();
+        if letters[0] == b'>' {
+            genome.put_back();
+            break;
+        }
+        if is_comment(letters) {
+            continue;
+        }
+        if letters.iter().copied().min() <= Some(b' ') {
+            unspaced.clear();
+            unspaced.extend(letters.iter().filter(|letter| !letter.is_ascii_whitespace()));
+            letters = &unspaced;
+        }
+        let end = position + letters.len() as u64;
+        open.extend(std::iter::from_fn(|| waiting.next_if(|window| window.span.start < end)));
+        for window in &mut open {
+            let [from, to] = [window.span.start, window.span.end]
+                .map(|at| (at.clamp(position, end) - position) as usize);
+            *total = limits::FITTED_LETTERS.check(*total + to - from)?;
+            window.letters.extend_from_slice(&letters[from..to]);
+        }
+        open.retain(|window| window.span.end > end);
+        position = end;
+    }
+    chromosome.length = Some(position);
+    Ok(())
+}

@@ -1,0 +1,248 @@
+import gzip
+import pickle
+import shutil
+import subprocess
+import textwrap
+
+import numpy as np
+import pytest
+from Bio.Seq import reverse_complement
+from hypothesis import given
+from hypothesis import strategies as st
+
+import parsimotif as pm
+
+RNG = np.random.default_rng(0)
+GENOME = {
+    name: "".join(RNG.choice(list("ACGTacgtN"), length))
+    for name, length in [("chr1", 20_000), ("chr2", 333), ("chrM", 30)]
+}
+BED = "chr2\t100\t200\tfirst\t0\t-\nchr1\t19000\t19011\t.\t0\t+\nchr1\t10\t20\tthird\t0\t-\n"
+WINDOWS = [("chr2", 100, 200), ("chr1", 18955, 19055), ("chr1", 0, 65)]
+
+
+def fasta(records=GENOME, width=60, end="\n"):
+    """The text of a genome, and of its index."""
+    text = index = ""
+    for name, letters in records.items():
+        text += f">{name} a record{end}"
+        per_line = min(width, len(letters))
+        index += f"{name}\t{len(letters)}\t{len(text)}\t{per_line}\t{per_line + len(end)}\n"
+        text += "".join(letters[at : at + width] + end for at in range(0, len(letters), width))
+    return text, index
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    def read(bed, genome=None, index=None, **options):
+        folder = tmp_path_factory.mktemp("peaks")
+        files = {"peaks": bed, "genome": fasta()[0] if genome is None else genome}
+        files |= {} if index is None else {"genome.fai": index}
+        for name, content in files.items():
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        peaks = pm.read_peaks(folder / "peaks", folder / "genome", **options)
+        assert {path.name for path in folder.iterdir()} == set(files)
+        return peaks
+
+    return read
+
+
+def assert_cut(peaks, windows=WINDOWS, genome=GENOME):
+    assert list(zip(peaks.chromosomes, peaks.starts, peaks.ends, strict=True)) == windows
+    assert list(peaks) == [genome[name][start:end].upper() for name, start, end in windows]
+
+
+def need(program):
+    if shutil.which(program) is None:
+        pytest.skip(f"{program} is not on PATH")
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(list(GENOME)), st.floats(0, 0.999), st.integers(0, 29)),
+        min_size=1,
+    ),
+    st.none() | st.integers(1, 500),
+    st.sampled_from([7, 60, 10**6]),
+    st.booleans(),
+)
+def test_windows_equal_slices(read, places, size, width, indexed):
+    bed, windows = "", []
+    for name, share, length in places:
+        start = int(share * (len(GENOME[name]) - length))
+        bed += f"{name}\t{start}\t{start + length}\n"
+        first = start if size is None else start + length // 2 - size // 2
+        last = first + (length if size is None else size)
+        windows.append((name, max(first, 0), min(last, len(GENOME[name]))))
+    text, index = fasta(width=width)
+    assert_cut(read(bed, text, index if indexed else None, size=size), windows)
+
+
+@pytest.mark.parametrize(
+    ("columns", "summit"),
+    [
+        ("p 0 . 5.1 -1 2.2 10", 110),
+        ("p 0 . 5.1 -1 2.2 0", 100),
+        ("p 0 . 5.1 -1 2.2 -1", 150),
+        ("p 0 . 5.1 -1 2.2 10 3.3 3.4 100 200", 110),
+        ("broad 0 . 5.1 -1 2.2", 150),
+        ("blocks 0 + 100 200 0,0,255 2 10,10, 0,90,", 150),
+        ("annotated 0 + chr1 5 9 3", 150),
+    ],
+)
+def test_summit_or_centre(read, columns, summit):
+    assert_cut(read(f"chr1 100 200 {columns}", size=10), [("chr1", summit - 5, summit + 5)])
+
+
+@pytest.mark.parametrize(
+    "bed",
+    [
+        BED.replace("\t", "  "),
+        BED.replace("\t", ","),
+        BED.replace("\t", ";"),
+        BED.replace("\t", " ", 1),
+        BED.replace("\n", "\r\n\r\n"),
+        BED.replace("\t100\t200", "\t1e+02\t200.0"),
+        "".join('"' + line.replace("\t", '","') + '"\n' for line in BED.splitlines()),
+        f"browser position chr1:1-9\ntrack name=x\n# remark\n{BED}",
+        f"Peaks of sample A\n,,,\nchrom\tchromStart\tchromEnd\n{BED}".rstrip(),
+        BED.encode("utf-16"),
+        gzip.compress(BED.encode()),
+    ],
+)
+def test_peaks_as_people_save_them(read, bed):
+    peaks = read(bed)
+    assert_cut(peaks)
+    assert peaks.names == ["first", "chr1:18955-19055", "third"]
+
+
+@pytest.mark.parametrize(
+    "genome",
+    [
+        fasta(end="\r\n"),
+        (fasta(end="\r\n")[0], None),
+        (fasta(end="\r")[0], None),
+        (fasta(end="\n\n")[0], None),
+        (fasta(width=10)[0].replace("AC", "A C"), None),
+        (fasta()[0].rstrip(), fasta()[1]),
+        (gzip.compress(fasta()[0].encode()), fasta()[1]),
+    ],
+)
+def test_genomes_as_people_save_them(read, genome):
+    assert_cut(read(BED, *genome))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        fasta(width=61)[1],
+        fasta(end="\r\n")[1],
+        fasta(dict(reversed(GENOME.items())))[1],
+        fasta({"chr1": GENOME["chr1"]})[1],
+        fasta(GENOME | {"chr2": GENOME["chr2"][:150]})[1],
+        fasta(GENOME | {"chr2": GENOME["chr2"][:120]})[1],
+        fasta(GENOME | {"chr2": GENOME["chr2"] * 2})[1],
+        fasta({"chr2": GENOME["chr1"], "chr1": GENOME["chr2"]})[1],
+        f"chr1\t{2**64 - 1}\t15\t1\t2\nchr2\t5\t{2**64 - 1}\t60\t61\n",
+        "not an index",
+        "",
+    ],
+)
+def test_a_stale_index_is_not_believed(read, index):
+    assert_cut(read(BED, index=index))
+
+
+def test_a_sound_index_spares_reading_the_rest(read):
+    text, index = fasta()
+    text += ">unreadable\nAC\0\0\0GT\n"
+    assert_cut(read(BED, text, index))
+    with pytest.raises(pm.FormatError, match="NUL"):
+        read(BED, text)
+
+
+def test_bgzip_with_and_without_its_indexes(tmp_path):
+    need("bgzip")
+    need("samtools")
+    (bed := tmp_path / "peaks.bed").write_text(BED)
+    (tmp_path / "genome.fa").write_text(fasta({"chr0": "ACGT" * 40_000} | GENOME)[0])
+    subprocess.run(["bgzip", "genome.fa"], cwd=tmp_path, check=True)
+    assert_cut(pm.read_peaks(bed, genome := tmp_path / "genome.fa.gz"))
+    subprocess.run(["samtools", "faidx", genome], check=True)
+    assert_cut(pm.read_peaks(bed, genome))
+    (tmp_path / "genome.fa.gz.gzi").write_bytes(bytes(8))
+    assert_cut(pm.read_peaks(bed, genome))
+
+
+def test_whole_stranded_intervals_agree_with_bedtools(read, tmp_path):
+    need("bedtools")
+    (tmp_path / "peaks.bed").write_text(BED)
+    (tmp_path / "genome.fa").write_text(fasta()[0])
+    command = ["bedtools", "getfasta", "-s", "-tab", "-fi", "genome.fa", "-bed", "peaks.bed"]
+    table = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    assert list(read(BED, size=None, stranded=True)) == table.upper().split()[1::2]
+
+
+def test_strands_and_case(read):
+    assert read(BED).strands.tolist() == [1, 1, 1]
+    peaks = read(BED, stranded=True, alphabet="rna")
+    assert peaks.strands.tolist() == [-1, 1, -1]
+    cuts = [GENOME[name][start:end] for name, start, end in WINDOWS]
+    expected = pm.Sequences(
+        [reverse_complement(cuts[0]), cuts[1], reverse_complement(cuts[2])], "rna"
+    )
+    assert list(peaks) == list(expected)
+    assert peaks.__getstate__()["lower_case"] == expected.__getstate__()["lower_case"]
+
+
+def test_peaks_pickle(read):
+    peaks = pickle.loads(pickle.dumps(read(BED, stranded=True)))
+    assert repr(peaks) == "<Peaks: 3 of dna, 265 letters>"
+    assert (peaks.chromosomes[0], peaks.starts[1], peaks.strands[2]) == ("chr2", 18955, -1)
+
+
+@pytest.mark.parametrize("index", [None, fasta()[1]])
+@pytest.mark.parametrize(
+    ("bed", "message"),
+    [
+        (BED + "chrY 1 2\nchrUn 1 2", 'line 4: the genome lacks "chrUn", "chrY"; it has "chr1"'),
+        ("1 5 9\n2 5 9", 'lacks "1", "2"; it has "chr1" for "1": .* chr prefix'),
+        ("Chr1 5 9", "another case"),
+        ("chr2 400 500", 'line 1: .* past the end of "chr2", which has 333'),
+        ("chr1 1O0 200", 'line 1: the start "1O0"'),
+        ("chr1 -5 200", 'the start "-5"'),
+        ("chr1\t1.000\t2.000", 'the start "1.000"'),
+        ("chr1\t1,000\t2,000", 'the start "1,000"'),
+        (BED + "chr1 200 100", "line 4: the end 100 is before"),
+        (BED + "chr1 200", "line 4: expected a chromosome"),
+        ("chr1 100 200 p 0 . 1 1 1 150", "the summit 150"),
+        (">a\nACGT\n", "looks like FASTA"),
+        ("track name=x\n", "holds no peaks"),
+    ],
+)
+def test_bad_peaks_name_their_fault(read, index, bed, message):
+    with pytest.raises(pm.FormatError, match=message):
+        read(bed, index=index)
+
+
+@pytest.mark.parametrize(
+    ("genome", "message"),
+    [
+        (BED, "the genome is not FASTA"),
+        (fasta()[0] * 2, 'a second record is named "chr1"'),
+        (fasta()[0].replace("G", "E"), "line 1: in the genome, 'E' is not a letter of DNA"),
+        (gzip.compress(fasta()[0].encode())[:-5], "truncated"),
+    ],
+    ids=lambda value: textwrap.shorten(str(value), 40),
+)
+def test_bad_genomes_name_their_fault(read, genome, message):
+    with pytest.raises(pm.FormatError, match=message):
+        read(BED, genome)
+
+
+def test_arguments(read, tmp_path):
+    for options in ({"size": 0}, {"size": 1.5}, {"stranded": "no"}, {"alphabet": "A"}):
+        with pytest.raises((ValueError, TypeError), match=f"^{next(iter(options))}: "):
+            read(BED, **options)
+    (bed := tmp_path / "peaks.bed").write_text(BED)
+    with pytest.raises(FileNotFoundError, match="absent"):
+        pm.read_peaks(bed, tmp_path / "absent.fa")
