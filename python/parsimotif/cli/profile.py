@@ -1,15 +1,155 @@
 """`parsimotif profile`."""
 
 import argparse
+import itertools
+import os
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
-SUMMARY = ""
-EXAMPLES = ""
+from .. import _native
+from ..errors import FormatError
+from .common import FAILED, check_standard_input, describe, output_stems, protect_inputs, say
+
+if TYPE_CHECKING:
+    from .._job import Job
+
+SUMMARY = "Build PSI-BLAST's scoring matrix (PSSM) from protein alignments."
+EXAMPLES = """\
+examples:
+  parsimotif profile family.sto > family.pssm
+  parsimotif profile hits.a3m --format checkpoint -o query.asn    # for psiblast -in_pssm
+  parsimotif profile alignments/*.a3m -o pssms                    # a file for each
+
+With several inputs, or a name that ends in / or is a folder already, -o is a folder and each
+alignment gets a file in it. Otherwise the profiles follow one another in one file.
+"""
+
+# The index of the input, that of the family if the input has several, and the profile.
+Batch: TypeAlias = list[tuple[int, int | None, _native.Pssm]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
+    parser.add_argument(
+        "alignments",
+        nargs="+",
+        metavar="ALIGNMENT",
+        help="aligned FASTA, A2M, A3M, Stockholm or Clustal, plain or gzipped",
+    )
+    parser.add_argument("-o", "--output", metavar="PATH", default="-", help="a file or a folder")
+    parser.add_argument(
+        "--format",
+        choices=("ascii", "checkpoint", "tsv"),
+        default="ascii",
+        help="what to write (default: ascii, psiblast's ASCII PSSM)",
+    )
+    parser.add_argument(
+        "--pseudocounts",
+        metavar="psiblast|mdl|N",
+        default="psiblast",
+        help="psiblast's formula (default), the description-length optimum, or a number",
+    )
+    query = parser.add_mutually_exclusive_group()
+    query.add_argument("--query", metavar="NAME", help="the query's row (default: the first)")
+    query.add_argument("--query-row", type=int, metavar="N", help="the same by number, from 1")
+    parser.add_argument(
+        "--input-format",
+        choices=("fasta", "a2m", "a3m", "stockholm", "clustal"),
+        help="default: told by each file's content and name",
+    )
+    parser.add_argument(
+        "--alphabet", choices=("protein",), help="accept letters that look like nucleotides"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     """Runs the command."""
-    raise NotImplementedError
+    from .._job import Job
+
+    check_standard_input(options.alignments)
+    output = options.output
+    is_folder = output != "-" and (
+        os.path.isdir(output)
+        or output.endswith(("/", os.sep))
+        or (len(options.alignments) > 1 and not os.path.exists(output))
+    )
+    with Job(options.threads, progress=None) as job:
+        builder = _Builder(options, job)
+        (_write_folder if is_folder else _write_file)(builder, options)
+    return builder.status
+
+
+class _Builder:
+    """Builds the profiles, and reports those that fail."""
+
+    def __init__(self, options: argparse.Namespace, job: "Job") -> None:
+        row = 1 if options.query_row is None else options.query_row
+        if not 1 <= row < 2**32:
+            raise ValueError(f"--query-row: rows are numbered from 1, but got {row}")
+        query = row - 1 if options.query is None else options.query
+        settings = _native.ProfileSettings(
+            options.pseudocounts, query, options.input_format, options.alphabet is not None
+        )
+        self._stream = _native.PssmStream(options.alignments, settings)
+        self._inputs: list[str] = options.alignments
+        self.job = job
+        self.status = 0
+
+    def batches(self) -> Iterator[Batch]:
+        while outcomes := self._stream.next_batch(self.job):
+            batch = []
+            for index, family, outcome in outcomes:
+                path = "standard input" if self._inputs[index] == "-" else self._inputs[index]
+                if isinstance(outcome, Exception):
+                    self.fail(outcome, "" if isinstance(outcome, FormatError | OSError) else path)
+                    continue
+                if outcome.is_query_only():
+                    say(f"{path}: no row adds to {outcome.query_name()}: its scores are BLOSUM62's")
+                batch.append((index, family, outcome))
+            yield batch
+
+    def fail(self, error: Exception, path: str = "") -> None:
+        say(f"error: {path}{': ' if path else ''}{describe(error)}")
+        self.status = FAILED
+
+
+def _write_file(builder: _Builder, options: argparse.Namespace) -> None:
+    protect_inputs([options.output], options.alignments)
+    if len(options.alignments) > 1 and os.path.isfile(options.output) and options.output != "-":
+        raise ValueError(f"{options.output} is a file, but several inputs need a folder")
+    file = _native.PssmFile(options.output, options.format)
+    try:
+        for _, _, profile in itertools.chain.from_iterable(builder.batches()):
+            file.add(profile)
+        file.close(commit=True)
+    finally:
+        file.close(commit=False)
+
+
+def _write_folder(builder: _Builder, options: argparse.Namespace) -> None:
+    """An input's file is named after it, and a family's after its input and itself."""
+    stems, extension = output_stems(options.alignments), _native.pssm_extension(options.format)
+    taken = {stem.casefold() for stem in stems}
+
+    def path(stem: str) -> str:
+        return os.path.join(options.output, f"{stem}.{extension}")
+
+    def family_stem(index: int, name: str) -> str:
+        first = stems[index] + "." + re.sub(r"[^\w.+-]", "_", name, flags=re.ASCII)[:100]
+        numbered = (f"{first}-{number}" for number in itertools.count(2))
+        stem = next(s for s in itertools.chain([first], numbered) if s.casefold() not in taken)
+        taken.add(stem.casefold())
+        return stem
+
+    protect_inputs(map(path, stems), options.alignments)
+    os.makedirs(options.output, exist_ok=True)
+    for batch in builder.batches():
+        files = [
+            (path(stems[index] if family is None else family_stem(index, profile.name())), profile)
+            for index, family, profile in batch
+        ]
+        if any(family is not None for _, family, _ in batch):
+            protect_inputs([name for name, _ in files], options.alignments)
+        for error in _native.write_pssms(files, options.format, builder.job):
+            builder.fail(error)

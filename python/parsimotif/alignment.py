@@ -1,0 +1,171 @@
+"""Multiple alignments from files, strings, Biopython and pyhmmer."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+from . import _native
+from ._arguments import Path, text
+from ._job import Job
+
+AlignmentSource: TypeAlias = "Alignment | Path | Iterable[Any] | Any"
+
+_ROW_OR_TEXT = re.compile(r"[A-Z*.-]*[A-Z][A-Z*-]*|.*\n.*", re.DOTALL)
+
+
+class Alignment:
+    """Named rows of letters and gaps.
+
+    Args:
+        rows: Strings or Biopython records, a mapping from names to them, or an alignment of
+            Biopython or pyhmmer.
+        names: A name for each row, in place of their own. Unnamed ones are seq1, seq2, ...
+        name: The family's name.
+        format: "a2m" or "a3m" if lower case marks insertions, "fasta" if case means nothing. By
+            default it marks insertions only if the rows differ in length and agree without them.
+
+    >>> Alignment({"a": "MKV-L", "b": "MKggVAL"})
+    <Alignment: 2 rows, 5 columns and insertions>
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[Any] | Any,
+        *,
+        names: Iterable[str] | None = None,
+        name: str | None = None,
+        format: str | None = None,
+    ) -> None:
+        texts, own_names, own_name = _unpack(rows)
+        if names is not None:
+            if isinstance(names, str) or not isinstance(names, Iterable):
+                raise TypeError(f"names: must be a list of strings, but got {names!r}")
+            own_names = [text("names", each) for each in names]
+            if len(own_names) != len(texts):
+                raise ValueError(f"names: there are {len(own_names)} for {len(texts)} rows")
+        if format is None and isinstance(rows, Alignment):
+            format = rows.__getstate__()["format"]
+        name = own_name if name is None else text("name", name)
+        self._store = _native.AlignedRows(texts, own_names, name, optional_format(format))
+
+    @classmethod
+    def _wrap(cls, store: _native.AlignedRows) -> Self:
+        alignment = cls.__new__(cls)
+        alignment._store = store
+        return alignment
+
+    @property
+    def name(self) -> str:
+        """The family's name, such as Stockholm's ID. It may be empty."""
+        return self._store.name()
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each row. They need not be unique."""
+        return self._store.names()
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """The text of each row as it was given, without white space."""
+        return self._store.rows()
+
+    @property
+    def columns(self) -> int:
+        """The number of aligned columns. Insertions are not among them."""
+        return self._store.columns()
+
+    @property
+    def has_insertions(self) -> bool:
+        """Whether lower case and dots are insertions, as in A2M and A3M."""
+        return self._store.has_insertions()
+
+    def __len__(self) -> int:
+        return len(self._store)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        insertions = " and insertions" if self.has_insertions else ""
+        return f"<Alignment{name}: {len(self):,} rows, {self.columns:,} columns{insertions}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        store = self._store
+        format = "a3m" if self.has_insertions else "fasta"
+        return {"rows": store.rows(), "names": store.names(), "name": self.name, "format": format}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._store = _native.AlignedRows(**state)
+
+
+def read_alignments(path: Path, format: str | None = None) -> list[Alignment]:
+    """Reads every alignment of a file, plain or gzipped. Stockholm can hold several.
+
+    Args:
+        path: The file, or "-" for standard input.
+        format: "fasta", "a2m", "a3m", "stockholm" or "clustal". By default the file's content and
+            name tell.
+    """
+    stores = _native.AlignedRows.read(checked_path("path", path), optional_format(format), Job(1))
+    return [Alignment._wrap(store) for store in stores]
+
+
+def as_input(source: AlignmentSource, format: str | None) -> _native.AlignedRows | Path:
+    """What the extension takes: a path, or rows that it holds."""
+    if isinstance(source, str) and _ROW_OR_TEXT.fullmatch(source) and not os.path.exists(source):
+        raise ValueError(f"alignment: {source[:40]!r} is no file; give rows as a list of strings")
+    if isinstance(source, str | os.PathLike):
+        return source
+    if isinstance(source, Alignment) and format is None:
+        return source._store
+    return Alignment(source, format=format)._store
+
+
+def checked_path(name: str, path: Path) -> Path:
+    """`path`, if it is one."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{name}: must be a path, but got {path!r}")
+    return path
+
+
+def optional_format(format: str | None) -> str | None:
+    """`format`, if it is a string or None."""
+    return None if format is None else text("format", format)
+
+
+def _unpack(source: Any) -> tuple[list[str], list[str], str]:
+    """The rows, the names of as many as have one, and the family's name."""
+    if isinstance(source, Alignment):
+        return source.rows, source.names, source.name
+    library = type(source).__module__.partition(".")[0]
+    if library == "pyhmmer" and hasattr(source, "alignment"):
+        msa = source.textize() if hasattr(source, "textize") else source
+        return list(msa.alignment), list(map(_decoded, msa.names)), _decoded(msa.name or "")
+    if library == "Bio" and hasattr(source, "coordinates"):
+        return list(source), list(map(_record_name, source.sequences)), ""
+    if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
+        raise TypeError(f"alignment: expected a list of rows, but got {source!r:.80}")
+    items = list(source.values() if isinstance(source, Mapping) else source)
+    names = [str(name) for name in source] if isinstance(source, Mapping) else []
+    if set(map(type, items)) <= {str}:
+        return items, names, ""
+    rows = [_row_text(item, index) for index, item in enumerate(items)]
+    return rows, names or list(map(_record_name, items)), ""
+
+
+def _decoded(value: str | bytes) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _record_name(item: object) -> str:
+    name = getattr(item, "id", None)
+    return name if isinstance(name, str) and name != "<unknown id>" else ""
+
+
+def _row_text(item: object, index: int) -> str:
+    row = getattr(item, "seq", item)
+    if isinstance(row, str | bytes):
+        return _decoded(row)
+    if type(row).__module__ == "Bio.Seq":
+        return str(row)
+    raise TypeError(f"alignment: item {index} is not a string or a Biopython record: {item!r:.80}")
