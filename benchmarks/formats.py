@@ -84,7 +84,7 @@ def main() -> None:
         print_table(f"{len(known)} JASPAR motifs, CPU time", header, motif_rows(known, Path(name)))
         if has_peer("bedtools"):
             header[2] = "bedtools getfasta, ms"
-            title = f"Peaks of 100 bp in a random genome of {CHROMOSOMES * LENGTH // 10**6} Mb, CPU time"
+            title = f"100 bp peaks in {CHROMOSOMES * LENGTH // 10**6} Mb of random DNA, CPU time"
             print_table(title, header, peak_rows(Path(name)))
 
 

@@ -120,6 +120,12 @@ def test_the_callers_array_is_left_alone():
     assert motif.consensus == "ACGT"
 
 
+def test_the_logo_is_as_high_as_the_information():
+    motif = pm.Motif.from_sites(SITES, id="M1", name="<b>")
+    assert motif.logo().heights.sum(axis=1) == pytest.approx(motif.information())
+    assert "M1 &lt;b&gt;" in motif._repr_svg_()
+
+
 def test_printing():
     motif = pm.Motif.from_counts([[3000, 0, 1000, 0]], id="M1", name="one")
     assert str(motif).splitlines() == [

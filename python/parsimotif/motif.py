@@ -1,7 +1,7 @@
 """Motifs."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Floats, floats, real, text
 from .sequences import SequenceSource, as_sequences
+
+if TYPE_CHECKING:
+    from .logo import Logo
 
 _SHOWN_LETTERS = 40
 
@@ -136,6 +139,22 @@ class Motif:
     def reverse_complement(self) -> "Motif":
         """The motif as the other strand reads it."""
         return Motif._wrap(_native.reverse_complement(self))
+
+    def logo(self, *, title: str | None = None, background: ArrayLike | None = None) -> "Logo":
+        """The sequence logo: SVG text that shows as a picture in a notebook.
+
+        Args:
+            title: By default the id and the name.
+            background: What the heights of the stacks are measured from; by default equal
+                frequencies.
+        """
+        from .logo import make_logo
+
+        title = f"{self.id} {self.name}".strip() if title is None else title
+        return make_logo(self.probabilities, self.alphabet, title=title, background=background)
+
+    def _repr_svg_(self) -> str:
+        return self.logo().svg
 
     def __len__(self) -> int:
         return self.width

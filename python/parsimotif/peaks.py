@@ -9,6 +9,7 @@ from . import _native
 from ._arguments import Integers, Path, integer, text
 from ._job import Job
 from .motif_files import checked_path
+from ._scalars import flag
 from .sequences import Sequences
 
 _REGION_FIELDS = ("chromosomes", "starts", "strands")
@@ -68,13 +69,11 @@ def read_peaks(
     Raises:
         FormatError: A line is no peak, or the genome lacks its chromosome or its position.
     """
-    if not isinstance(stranded, bool | np.bool_):
-        raise TypeError(f"stranded: must be True or False, but got {stranded!r}")
     encoded, regions = _native.read_peaks(
         checked_path("path", path),
         checked_path("genome", genome),
         None if size is None else integer("size", size, 1),
-        bool(stranded),
+        flag("stranded", stranded),
         "dna" if alphabet is None else text("alphabet", alphabet),
         Job(1),
     )
