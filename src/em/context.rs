@@ -96,8 +96,7 @@ impl<'a> Context<'a> {
 
     /// `left` is upstream of the motif on the motif's own strand.
     pub fn sided(left: &[f64], right: &[f64]) -> Self {
-        let ([left, left_flipped], [right, right_flipped]) =
-            (strand_tables(left), strand_tables(right));
+        let ([left, left_flipped], [right, right_flipped]) = (strand_tables(left), strand_tables(right));
         Self::Sided { before: [left, right_flipped], after: [right, left_flipped] }
     }
 
@@ -116,15 +115,8 @@ impl<'a> Context<'a> {
         match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
-                    let (totals, vectors) =
-                        (&lengths.totals[stretch.origin..], stretch.vectors.clone());
-                    kernels::fill_code_lengths(
-                        level,
-                        totals,
-                        at.width,
-                        strands,
-                        &mut windows.values[vectors],
-                    );
+                    let (totals, vectors) = (&lengths.totals[stretch.origin..], stretch.vectors.clone());
+                    kernels::fill_code_lengths(level, totals, at.width, strands, &mut windows.values[vectors]);
                 }
                 Baseline { offset: 0.0, free: [[0.0; 2]; 2] }
             }
@@ -175,9 +167,7 @@ impl<'a> Context<'a> {
                         ahead += posterior;
                     });
                     let mut behind = all_after;
-                    for ((&code, starting), ending) in
-                        codes.iter().zip(&scratch[at.width..]).zip(&*scratch)
-                    {
+                    for ((&code, starting), ending) in codes.iter().zip(&scratch[at.width..]).zip(&*scratch) {
                         (ahead, behind) = (ahead - starting, behind + ending);
                         before[usize::from(code)] += all_before + ahead;
                         after[usize::from(code)] += behind;
@@ -188,20 +178,14 @@ impl<'a> Context<'a> {
     }
 
     /// The left and right counts, on the motif's own strand, from those of [`count`](Self::count).
-    pub fn left_and_right(
-        &self,
-        counts: &[[Vec<f64>; 2]; 2],
-        motif: &Array2<f64>,
-    ) -> [Vec<f64>; 2] {
+    pub fn left_and_right(&self, counts: &[[Vec<f64>; 2]; 2], motif: &Array2<f64>) -> [Vec<f64>; 2] {
         let size = motif.ncols();
         let side = |side: usize| {
-            (0..size)
-                .map(move |a| (counts[0][side][a] + counts[1][1 - side][size - 1 - a]).max(0.0))
+            (0..size).map(move |a| (counts[0][side][a] + counts[1][1 - side][size - 1 - a]).max(0.0))
         };
         if let Self::Shared { .. } = self {
             let outside = side(0).zip(side(1)).zip(motif.columns());
-            let half: Vec<_> =
-                outside.map(|((a, b), inside)| (a + b - inside.sum()).max(0.0) / 2.0).collect();
+            let half: Vec<_> = outside.map(|((a, b), inside)| (a + b - inside.sum()).max(0.0) / 2.0).collect();
             return [half.clone(), half];
         }
         [side(0).collect(), side(1).collect()]
@@ -256,8 +240,7 @@ fn fill_sided(
             passed += beyond.get(start).map_or(0.0, |&code| after[usize::from(code)]);
         }
         outside.iter_mut().for_each(|outside| *outside += passed);
-        free[strand] =
-            [all_before, passed + inside.iter().map(|&code| after[usize::from(code)]).sum::<f64>()];
+        free[strand] = [all_before, passed + inside.iter().map(|&code| after[usize::from(code)]).sum::<f64>()];
         for stretch in &windows.stretches {
             let valid = &outside[stretch.starts.start - first..stretch.starts.end - first];
             offset = valid.iter().fold(offset, |most, &bits| if bits > most { bits } else { most });

@@ -206,8 +206,7 @@ impl<'a> Task<'a> {
         scores: &'a [Lanes],
         positions: Option<&'a PositionTable>,
     ) -> Self {
-        let (words, sequences, (width, size)) =
-            (&engine.words, engine.sequences, query.motif.dim());
+        let (words, sequences, (width, size)) = (&engine.words, engine.sequences, query.motif.dim());
         let slots = positions.map_or(0, |table| table.log_weights.len());
         let zeros = || vec![0.0; size + 1];
         Self {
@@ -215,13 +214,7 @@ impl<'a> Task<'a> {
             query,
             scores,
             positions,
-            at: Place {
-                level: simd::level(),
-                sequences,
-                sequence: 0,
-                width,
-                strands: words.strands(),
-            },
+            at: Place { level: simd::level(), sequences, sequence: 0, width, strands: words.strands() },
             windows: Windows::new(words),
             tally: Tally { motif: Array2::zeros((width, size)), ..Tally::default() },
             word_counts: words.count_table(width),
@@ -243,34 +236,18 @@ impl<'a> Task<'a> {
         let best = self.add_scores();
         let (at, windows) = (&self.at, &mut self.windows);
         let (bits, weights) = match self.query.placement {
-            Placement::AtMostOne(occurrence) => placement::at_most_one(
-                at,
-                windows,
-                best,
-                &baseline,
-                occurrence.of(sequence),
-                total_weight,
-            ),
-            Placement::AnyNumber(rate) => placement::any_number(
-                at,
-                windows,
-                rate,
-                starts,
-                &mut self.lanes,
-                &mut self.contenders,
-            ),
+            Placement::AtMostOne(occurrence) => {
+                placement::at_most_one(at, windows, best, &baseline, occurrence.of(sequence), total_weight)
+            }
+            Placement::AnyNumber(rate) => {
+                placement::any_number(at, windows, rate, starts, &mut self.lanes, &mut self.contenders)
+            }
         };
         let presence = weights.site[0] + weights.site[1];
         self.tally.bits += bits;
         self.tally.presence.push(presence);
         self.tally.starts.push(starts as u32);
-        self.query.context.count(
-            at,
-            windows,
-            &weights,
-            &mut self.scratch,
-            &mut self.context_counts,
-        );
+        self.query.context.count(at, windows, &weights, &mut self.scratch, &mut self.context_counts);
         if weights.scale > LEAST_SCALE {
             self.count_words(weights.scale as f32);
             self.count_positions(weights.scale as f32, presence / total_weight);
@@ -304,8 +281,7 @@ impl<'a> Task<'a> {
         let mut best = f32::NEG_INFINITY;
         for stretch in &self.windows.stretches {
             let values = &mut self.windows.values[stretch.vectors.clone()];
-            let (text, edges) =
-                (self.words.text(stretch.origin), self.words.edges(&stretch.starts));
+            let (text, edges) = (self.words.text(stretch.origin), self.words.edges(&stretch.starts));
             best = best.max(kernels::add_scores(self.at.level, text, self.scores, edges, values));
         }
         best
@@ -362,9 +338,7 @@ impl<'a> Task<'a> {
                     let kept = self.tally.posteriors.len();
                     self.tally.posteriors.resize(kept + starts, 0.0);
                     let row = &mut self.tally.posteriors[kept..];
-                    windows.for_each(strand, |start, odds| {
-                        row[start - first] = f64::from(*odds) * scale
-                    });
+                    windows.for_each(strand, |start, odds| row[start - first] = f64::from(*odds) * scale);
                 }
             }
             _ => {}
@@ -373,8 +347,7 @@ impl<'a> Task<'a> {
 
     fn finish(mut self) -> Tally {
         self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
-        self.tally.contexts =
-            self.query.context.left_and_right(&self.context_counts, &self.tally.motif);
+        self.tally.contexts = self.query.context.left_and_right(&self.context_counts, &self.tally.motif);
         if let Some(table) = self.positions {
             self.tally.positions = table.by_distance(&self.sites_by_slot, &self.exposure_changes);
         }

@@ -26,8 +26,7 @@ pub(crate) fn at_most_one(
     let free_states = baseline.free[..at.strands].as_flattened();
     let best_free = free_states.iter().fold(f64::NEG_INFINITY, |most, &bits| most.max(bits));
     let best = f64::from(best);
-    let unit =
-        if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
+    let unit = if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
     let relative = |bits: f64| if bits >= unit { 1.0 } else { (bits - unit).exp2() };
 
     let per_strand = 1.0 / at.strands as f64;

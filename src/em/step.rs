@@ -92,15 +92,11 @@ pub fn e_step(
 /// Each distribution gets `pseudocounts` in all, shared out as [`background::standard`]. One with
 /// no counts at all stays as it was.
 pub fn m_step(model: &Model, expectation: &Expectation, pseudocounts: f64) -> Result<Model> {
-    let Expectation { motif_counts, left_counts, right_counts, presence, eligible, .. } =
-        expectation;
+    let Expectation { motif_counts, left_counts, right_counts, presence, eligible, .. } = expectation;
     let (alphabet, old_motif) = (model.motif.alphabet(), model.motif.probabilities());
     let model = model.checked(alphabet, presence.len())?;
     let sizes = [left_counts.len(), right_counts.len(), alphabet.size()];
-    if motif_counts.dim() != old_motif.dim()
-        || sizes != [sizes[2]; 3]
-        || eligible.len() != presence.len()
-    {
+    if motif_counts.dim() != old_motif.dim() || sizes != [sizes[2]; 3] || eligible.len() != presence.len() {
         return Err(Error::argument("expectation", "its shapes are not the model's"));
     }
     checked_sum("pseudocounts", &[pseudocounts])?;

@@ -107,13 +107,7 @@ fn score_group<S: Simd, const N: usize>(
 }
 
 /// Adds `scale · values` to the table rows that [`add_scores`] reads.
-pub(crate) fn add_counts(
-    level: Level,
-    text: Text,
-    values: &[Lanes],
-    scale: f32,
-    table: &mut [Lanes],
-) {
+pub(crate) fn add_counts(level: Level, text: Text, values: &[Lanes], scale: f32, table: &mut [Lanes]) {
     dispatch!(level, simd => {
         let (groups, rest) = values.as_chunks::<4>();
         let mut words = text.words;
@@ -235,13 +229,7 @@ pub(crate) fn add_by_start(level: Level, by_start: &[f32], strands: usize, value
 }
 
 /// Adds `scale · values` to one sum for each start.
-pub(crate) fn sum_by_start(
-    level: Level,
-    values: &[Lanes],
-    scale: f32,
-    strands: usize,
-    sums: &mut [f32],
-) {
+pub(crate) fn sum_by_start(level: Level, values: &[Lanes], scale: f32, strands: usize, sums: &mut [f32]) {
     dispatch!(level, simd => {
         if strands == 2 {
             for (value, sum) in values.iter().zip(sums.as_chunks_mut::<4>().0) {
