@@ -14,9 +14,9 @@ from pathlib import Path
 os.environ["NUMBA_NUM_THREADS"] = "1"
 
 import numpy as np
-from common import DATA, PARSIMOTIF, has_peer, print_table, time_call, time_command
 
 import parsimotif as pm
+from common import DATA, PARSIMOTIF, has_peer, print_table, time_call, time_command
 
 GENOME = "/usr/share/doc/augustus/tutorial/data/chr2R.fa"  # Debian's augustus-doc
 JASPAR = DATA / "motifs" / "JASPAR2024_CORE_vertebrates.meme"

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+import parsimotif as pm
 from scan_oracle import (
     assert_same_hits,
     brute_force,
@@ -16,8 +18,6 @@ from scan_oracle import (
     reverse_complement,
     window_scores,
 )
-
-import parsimotif as pm
 
 UNIFORM = np.full(4, 0.25)
 SKEWED = np.array([0.32, 0.18, 0.18, 0.32])

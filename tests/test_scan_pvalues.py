@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from scan_oracle import exact_pvalues, log_odds, random_motif, random_text, window_scores
 from scipy import signal, stats
 
 import parsimotif as pm
+from scan_oracle import exact_pvalues, log_odds, random_motif, random_text, window_scores
 
 SKEWED = np.array([0.31, 0.19, 0.19, 0.31])
 

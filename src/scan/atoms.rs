@@ -8,8 +8,8 @@
 use super::matrix::{Matrix, TIE};
 use crate::{Monitor, Result};
 
-/// Pooling starts once there are more distinct scores than this.
-const EXACT_SCORES: usize = 1 << 15;
+/// Once a list has been pooled, it is pooled again whenever it is longer than this.
+pub(super) const POOLED_SCORES: usize = 1 << 11;
 /// The most that a pool weighs, as a share of all better words.
 const POOL_SHARE: f64 = 0.01;
 /// Probabilities are held multiplied by this, so that the smallest p-values keep their digits.
@@ -27,40 +27,57 @@ struct Atom {
 /// The p-values of all deficits up to some bound.
 #[derive(Debug)]
 pub(super) struct Atoms {
-    deficits: Vec<f64>,
-    pvalues: Vec<f64>,
+    /// Each deficit, rising, with its p-value.
+    steps: Vec<(f64, f64)>,
+    /// The first step of each bucket of deficits. A search of all the steps would miss the cache
+    /// many times for each hit.
+    buckets: Vec<u32>,
+    buckets_per_bit: f64,
 }
 
 impl Atoms {
-    pub fn new(matrix: &Matrix, bound: f64, monitor: &dyn Monitor) -> Result<Self> {
+    /// Pooling starts once there are more than `exact` distinct scores.
+    pub fn new(matrix: &Matrix, bound: f64, exact: usize, monitor: &dyn Monitor) -> Result<Self> {
         // With selective columns first, the list stays short for as long as it can.
         let mut columns: Vec<_> = matrix.columns().map(|c| (matrix.mean(c), c)).collect();
         columns.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut convolution = Convolution { bound: bound + TIE, is_exact: true };
+        let mut convolution = Convolution { bound: bound + TIE, longest: exact };
         let mut atoms = vec![Atom { deficit: 0.0, mass: SCALE }];
         for (_, column) in columns {
             monitor.check()?;
             atoms = convolution.add_letters(&atoms, &distinct_letters(column, &matrix.background));
         }
-        let cumulate = |sum: &mut f64, atom: &Atom| {
-            *sum += atom.mass;
-            Some(*sum / SCALE)
+        let mut sum = 0.0;
+        let cumulate = |atom: Atom| {
+            sum += atom.mass;
+            (atom.deficit, sum / SCALE)
         };
-        Ok(Self {
-            deficits: atoms.iter().map(|atom| atom.deficit).collect(),
-            pvalues: atoms.iter().scan(0.0, cumulate).collect(),
-        })
+        Ok(Self::indexed(atoms.into_iter().map(cumulate).collect(), bound))
+    }
+
+    fn indexed(steps: Vec<(f64, f64)>, bound: f64) -> Self {
+        let buckets_per_bit = steps.len() as f64 / bound.max(1.0);
+        let mut buckets = Vec::new();
+        for (index, (deficit, _)) in steps.iter().enumerate() {
+            buckets.resize((deficit * buckets_per_bit) as usize + 1, index as u32);
+        }
+        Self { steps, buckets, buckets_per_bit }
     }
 
     pub fn pvalue(&self, deficit: f64) -> f64 {
-        let count = self.deficits.partition_point(|&value| value <= deficit + TIE);
-        count.checked_sub(1).map_or(0.0, |last| self.pvalues[last])
+        let deficit = deficit + TIE;
+        let bucket = (deficit * self.buckets_per_bit) as usize;
+        let first =
+            |bucket| self.buckets.get(bucket).map_or(self.steps.len(), |&i: &u32| i as usize);
+        let within = &self.steps[first(bucket)..first(bucket.saturating_add(1))];
+        let count = first(bucket) + within.partition_point(|step| step.0 <= deficit);
+        count.checked_sub(1).map_or(0.0, |last| self.steps[last].1)
     }
 
     /// The largest deficit whose p-value is at most `threshold`, or else that of the best word.
     pub fn cutoff(&self, threshold: f64) -> f64 {
-        let count = self.pvalues.partition_point(|&pvalue| pvalue <= threshold);
-        count.checked_sub(1).map_or(0.0, |last| self.deficits[last])
+        let count = self.steps.partition_point(|step| step.1 <= threshold);
+        count.checked_sub(1).map_or(0.0, |last| self.steps[last].0)
     }
 }
 
@@ -75,48 +92,65 @@ fn distinct_letters(column: &[f64], background: &[f64]) -> Vec<Atom> {
 
 struct Convolution {
     bound: f64,
-    is_exact: bool,
+    /// A list that is longer than this is pooled.
+    longest: usize,
+}
+
+/// Words that are each followed by one letter.
+#[derive(Clone, Copy)]
+struct Extended<'a>(&'a [Atom], Atom);
+
+impl Extended<'_> {
+    fn get(self, index: usize) -> Atom {
+        let Self(words, letter) = self;
+        Atom {
+            deficit: words[index].deficit + letter.deficit,
+            mass: words[index].mass * letter.mass,
+        }
+    }
 }
 
 impl Convolution {
     /// The distribution of a word from `atoms` that is followed by one of `letters`.
     fn add_letters(&mut self, atoms: &[Atom], letters: &[Atom]) -> Vec<Atom> {
-        if let [letter] = letters {
-            let within = atoms.partition_point(|atom| atom.deficit + letter.deficit <= self.bound);
-            let counts = |atom: &Atom| atom.mass > NEGLIGIBLE;
-            let end = atoms[..within].iter().rposition(counts).map_or(0, |last| last + 1);
-            let start = atoms[..end].iter().position(counts).unwrap_or(end);
-            let extend = |atom: &Atom| Atom {
-                deficit: atom.deficit + letter.deficit,
-                mass: atom.mass * letter.mass,
-            };
-            return atoms[start..end].iter().map(extend).collect();
-        }
-        let (better, worse) = letters.split_at(letters.len() / 2);
-        let mut merged = merge(self.add_letters(atoms, better), self.add_letters(atoms, worse));
+        const NO_LETTER: Atom = Atom { deficit: 0.0, mass: 1.0 };
+        let mut merged = match *letters {
+            [only] => merge(self.extend(atoms, only), Extended(&[], NO_LETTER)),
+            [better, worse] => merge(self.extend(atoms, better), self.extend(atoms, worse)),
+            _ => {
+                let (better, worse) = letters.split_at(letters.len() / 2);
+                let halves = [better, worse].map(|half| self.add_letters(atoms, half));
+                merge(Extended(&halves[0], NO_LETTER), Extended(&halves[1], NO_LETTER))
+            }
+        };
         join_ties(&mut merged);
-        self.is_exact &= merged.len() <= EXACT_SCORES;
-        if !self.is_exact {
+        if merged.len() > self.longest {
+            self.longest = POOLED_SCORES;
             pool(&mut merged);
         }
         merged
     }
+
+    /// The words that still count when `letter` follows them.
+    fn extend<'a>(&self, atoms: &'a [Atom], letter: Atom) -> Extended<'a> {
+        let within = atoms.partition_point(|atom| atom.deficit + letter.deficit <= self.bound);
+        let counts = |atom: &Atom| atom.mass > NEGLIGIBLE;
+        let end = atoms[..within].iter().rposition(counts).map_or(0, |last| last + 1);
+        Extended(&atoms[atoms[..end].iter().position(counts).unwrap_or(end)..end], letter)
+    }
 }
 
-fn merge(a: Vec<Atom>, b: Vec<Atom>) -> Vec<Atom> {
-    if b.is_empty() {
-        return a;
-    }
-    let mut merged = Vec::with_capacity(a.len() + b.len());
+fn merge(a: Extended, b: Extended) -> Vec<Atom> {
+    let mut merged = Vec::with_capacity(a.0.len() + b.0.len());
     let (mut i, mut j) = (0, 0);
-    while i < a.len() && j < b.len() {
-        let from_a = a[i].deficit <= b[j].deficit;
-        merged.push(*std::hint::select_unpredictable(from_a, &a[i], &b[j]));
-        i += usize::from(from_a);
-        j += usize::from(!from_a);
+    while i < a.0.len() && j < b.0.len() {
+        let next = [b.get(j), a.get(i)];
+        let from_a = usize::from(next[1].deficit <= next[0].deficit);
+        merged.push(next[from_a]);
+        (i, j) = (i + from_a, j + 1 - from_a);
     }
-    merged.extend_from_slice(&a[i..]);
-    merged.extend_from_slice(&b[j..]);
+    merged.extend((i..a.0.len()).map(|i| a.get(i)));
+    merged.extend((j..b.0.len()).map(|j| b.get(j)));
     merged
 }
 

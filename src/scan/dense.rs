@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Scanner;
 use super::blocks::{BLOCK, Block, in_rounds};
 use super::matrix::Matrix;
-use crate::simd::scan::{self, BATCH, LANES, WordTables};
+use crate::simd::scan::{self, LANES, Lanes, WordTables};
 use crate::{Error, Monitor, Result, Sequences};
 
 const WORD_BASES: usize = 4;
@@ -26,16 +26,30 @@ impl Scanner {
         sequences: &Sequences,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f32>> {
+        let mut scores = Array2::zeros((sequences.all_codes().len(), self.strands));
+        self.scores_into(motif, sequences, scores.as_slice_mut().unwrap_or_default(), monitor)?;
+        Ok(scores)
+    }
+
+    /// Writes [`scores`](Self::scores) to the caller's memory, row by row.
+    pub fn scores_into(
+        &self,
+        motif: usize,
+        sequences: &Sequences,
+        scores: &mut [f32],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
         let missing = || Error::argument("motif", format!("there is no motif of index {motif}"));
         let matrix = &self.motifs.get(motif).ok_or_else(missing)?.matrix;
-        let sequences = &*self.admit(sequences)?;
-        let mut scores = Array2::zeros((sequences.all_codes().len(), self.strands));
-        let flat = scores.as_slice_mut().unwrap_or_default();
+        let (sequences, room) = (&*self.admit(sequences)?, scores.len());
+        let needed = sequences.all_codes().len() * self.strands;
+        if room != needed {
+            return Err(Error::argument("scores", format!("has {room} values, not {needed}")));
+        }
         match self.strands {
-            1 => write_scores::<1>(matrix, sequences, flat.as_chunks_mut().0, monitor),
-            _ => write_scores::<2>(matrix, sequences, flat.as_chunks_mut().0, monitor),
-        }?;
-        Ok(scores)
+            1 => write_scores::<1>(matrix, sequences, scores.as_chunks_mut().0, monitor),
+            _ => write_scores::<2>(matrix, sequences, scores.as_chunks_mut().0, monitor),
+        }
     }
 
     /// The best score on any strand, of shape (sequences, motifs). It is −∞ where a sequence has
@@ -49,21 +63,21 @@ impl Scanner {
             equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).collect();
         let tabulate = |group: &&[usize]| {
             let matrices: Vec<_> = group.iter().map(|&motif| &self.motifs[motif].matrix).collect();
-            monitor.check().map(|()| word_tables::<LANES>(&matrices, self.strands))
+            monitor.check().map(|()| word_tables(&matrices, self.strands))
         };
         let tables: Vec<_> = groups.par_iter().map(tabulate).collect::<Result<_>>()?;
 
         let work = |block: &mut Block| {
             encode(block, self.alphabet.size());
-            let mut best = Array2::from_elem((block.runs.len(), widths.len()), f32::NEG_INFINITY);
+            let mut best = Array2::zeros((block.runs.len(), widths.len()));
             for (group, tables) in groups.iter().zip(&tables) {
+                monitor.check()?;
                 for (row, run) in block.runs.iter().enumerate() {
-                    monitor.check()?;
-                    let (words, windows) =
-                        (&block.words[run.offset..], run.windows(widths[group[0]]));
-                    let lanes = scan::best_sums(tables, words, windows);
-                    for (&motif, strands) in group.iter().zip(lanes.chunks(self.strands)) {
-                        best[[row, motif]] = strands[0].max(strands[self.strands - 1]);
+                    let windows = run.windows(widths[group[0]]);
+                    let lanes = tables.best_sums(&block.words[run.offset..], windows);
+                    for (index, &motif) in group.iter().enumerate() {
+                        let first = index * self.strands;
+                        best[[row, motif]] = lanes[first].max(lanes[first + self.strands - 1]);
                     }
                 }
             }
@@ -103,7 +117,7 @@ fn write_scores<const STRANDS: usize>(
     scores: &mut [[f32; STRANDS]],
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (tables, width) = (word_tables::<STRANDS>(&[matrix], STRANDS), matrix.width());
+    let (tables, width) = (word_tables(&[matrix], STRANDS), matrix.width());
     let write = |block: &mut Block, (index, scores): (usize, &mut [[f32; STRANDS]])| {
         let first = index * BLOCK;
         block.fill(sequences, first..first + scores.len());
@@ -114,11 +128,7 @@ fn write_scores<const STRANDS: usize>(
             for (index, scores) in scores.chunks_mut(WINDOWS_AT_ONCE).enumerate() {
                 monitor.check()?;
                 let words = &block.words[run.offset + index * WINDOWS_AT_ONCE..];
-                let (batches, rest) = scores.as_chunks_mut::<BATCH>();
-                for (index, batch) in batches.iter_mut().enumerate() {
-                    *batch = tables.sums(&words[index * BATCH..]);
-                }
-                rest.copy_from_slice(&tables.sums(&words[batches.len() * BATCH..])[..rest.len()]);
+                tables.all_sums(words, scores);
             }
         }
         Ok(())
@@ -134,10 +144,10 @@ fn encode(block: &mut Block, letters: usize) {
 }
 
 /// Tables for matrices of one width, with a lane for each matrix and strand.
-fn word_tables<const N: usize>(matrices: &[&Matrix], strands: usize) -> WordTables<N> {
+fn word_tables(matrices: &[&Matrix], strands: usize) -> WordTables {
     let (width, letters) = (matrices[0].width(), matrices[0].letters());
     let span = if letters == 4 { WORD_BASES } else { 1 };
-    let lanes = |value: &dyn Fn(&Matrix, usize) -> f64| -> [f64; N] {
+    let lanes = |value: &dyn Fn(&Matrix, usize) -> f64| -> [f64; LANES] {
         let of_lane = |lane: usize| Some(value(matrices.get(lane / strands)?, lane % strands));
         std::array::from_fn(|lane| of_lane(lane).unwrap_or(0.0))
     };
@@ -154,7 +164,7 @@ fn word_tables<const N: usize>(matrices: &[&Matrix], strands: usize) -> WordTabl
             }
             table = longer;
         }
-        entries.extend(table.iter().map(|entry| entry.map(|sum| sum as f32)));
+        entries.extend(table.iter().map(|entry| Lanes(entry.map(|sum| sum as f32))));
     }
-    WordTables { entries, size: letters.pow(span as u32), span }
+    WordTables::new(entries, letters.pow(span as u32), span)
 }

@@ -3,13 +3,19 @@
 use std::sync::OnceLock;
 
 use super::DEFAULT_PVALUE;
-use super::atoms::Atoms;
+use super::atoms::{Atoms, POOLED_SCORES};
 use super::curve::Curve;
 use super::matrix::{Matrix, TIE};
 use crate::{Monitor, Result};
 
 /// A motif with more cells than this is wide: its p-values come from a [`Curve`] where they can.
 const NARROW_CELLS: usize = 256;
+/// A motif with no more words than this, which is 13 bases or 6 residues, has exact p-values...
+const EXACT_WORDS: f64 = 1e8;
+/// ... as long as no more distinct scores than this come near its threshold.
+const EXACT_SCORES: usize = 1 << 17;
+/// Enough for a wide motif whose columns are all alike to keep each of its scores.
+const LATTICE_SCORES: usize = 1 << 13;
 /// Forgives the rounding of a p-value that equals the threshold.
 const ROUNDING: f64 = 1.0 + 1e-12;
 
@@ -71,6 +77,15 @@ impl Significance {
         self.matrix.width() * self.matrix.letters() > NARROW_CELLS
     }
 
+    /// How many distinct scores are worth listing before they are pooled.
+    fn exact_scores(&self) -> usize {
+        match (self.matrix.letters() as f64).powi(self.matrix.width() as i32) {
+            ..=EXACT_WORDS => EXACT_SCORES,
+            _ if self.is_wide() => LATTICE_SCORES,
+            _ => POOLED_SCORES,
+        }
+    }
+
     fn cutoff(&self, monitor: &dyn Monitor) -> Result<f64> {
         let find = || {
             let threshold = self.threshold * ROUNDING;
@@ -94,7 +109,7 @@ impl Significance {
     fn atoms(&self, monitor: &dyn Monitor) -> Result<&Atoms> {
         get_or_try(&self.atoms, || {
             let bound = self.curve(monitor)?.map_or_else(|| self.bound(), Curve::start);
-            Atoms::new(&self.matrix, bound, monitor)
+            Atoms::new(&self.matrix, bound, self.exact_scores(), monitor)
         })
     }
 

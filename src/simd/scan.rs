@@ -1,4 +1,4 @@
-//! Sums of table look-ups along a sequence: the scan's prefilter, and best scores.
+//! Sums of table look-ups along a sequence: the scan's prefilter, and plain scores.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u8x16, u8x64, u16x32};
@@ -11,8 +11,10 @@ pub(crate) const STRIDE: usize = 128;
 pub(crate) const GROUP: usize = 4;
 /// The largest sum that passes [`Sums::Narrow`].
 pub(crate) const NARROW_LIMIT: u8 = u8::MAX - 1;
-/// Matrices that [`best_sums`] takes at once.
+/// Matrices that [`WordTables`] hold side by side.
 pub(crate) const LANES: usize = 8;
+/// Windows that they sum at once, to hide the latency of the additions.
+const BATCH: usize = 8;
 
 /// One term of a window's penalty: `tables[strand][words[window + offset]]`. Words are below 16.
 #[derive(Clone, Debug)]
@@ -149,56 +151,73 @@ pub(crate) fn base_words<const N: usize>(codes: &[u8], words: &mut [u8]) {
     })
 }
 
-/// Tables of `N` matrices side by side. A window's sums are those of
-/// `entries[i * size + words[window + i * span]]` over the tables `i`.
+/// One value for each of several matrices, aligned so that a load never spans two cache lines.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub(crate) struct Lanes(pub [f32; LANES]);
+
+/// A window's sums are those of `entries[i * size + words[window + i * span]]` over the tables `i`.
 #[derive(Debug)]
-pub(crate) struct WordTables<const N: usize> {
-    pub entries: Vec<[f32; N]>,
-    /// Entries of one table.
-    pub size: usize,
-    /// Letters of one word.
-    pub span: usize,
+pub(crate) struct WordTables {
+    entries: Vec<Lanes>,
+    count: usize,
+    size: usize,
+    span: usize,
 }
 
-/// Windows that are summed at once, to hide the latency of the additions.
-pub(crate) const BATCH: usize = 8;
+impl WordTables {
+    /// Takes tables of `size` entries end to end, for words of `span` letters.
+    pub fn new(mut entries: Vec<Lanes>, size: usize, span: usize) -> Self {
+        let count = entries.len() / size;
+        // With this padding any byte is an index of any table, which needs no check.
+        entries.resize(entries.len() + 256 - size, Lanes::default());
+        Self { entries, count, size, span }
+    }
 
-impl<const N: usize> WordTables<N> {
-    /// The sums of the first [`BATCH`] windows.
+    /// The largest sum in each lane over `windows` windows.
+    pub fn best_sums(&self, words: &[u8], windows: usize) -> [f32; LANES] {
+        dispatch!(super::level(), simd => {
+            let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
+            for start in (0..windows - windows % BATCH).step_by(BATCH) {
+                let [a, b, c, d, e, f, g, h] = self.sums(simd, &words[start..]);
+                best = best.max(a.max(b).max(c.max(d)).max(e.max(f).max(g.max(h))));
+            }
+            for start in windows - windows % BATCH..windows {
+                let [sum] = self.sums(simd, &words[start..]);
+                best = best.max(sum);
+            }
+            best.to_array()
+        })
+    }
+
+    /// Writes the first `N` lanes of each window's sums.
+    pub fn all_sums<const N: usize>(&self, words: &[u8], out: &mut [[f32; N]]) {
+        dispatch!(super::level(), simd => {
+            let (batches, rest) = out.as_chunks_mut::<BATCH>();
+            let rest_start = batches.len() * BATCH;
+            for (index, batch) in batches.iter_mut().enumerate() {
+                let sums = self.sums::<_, BATCH>(simd, &words[index * BATCH..]);
+                for (out, sum) in batch.iter_mut().zip(sums) {
+                    out.copy_from_slice(&sum.to_array()[..N]);
+                }
+            }
+            for (index, out) in rest.iter_mut().enumerate() {
+                let [sum] = self.sums(simd, &words[rest_start + index..]);
+                out.copy_from_slice(&sum.to_array()[..N]);
+            }
+        })
+    }
+
+    /// The sums of the first `WINDOWS` windows.
     #[inline(always)]
-    pub fn sums(&self, words: &[u8]) -> [[f32; N]; BATCH] {
-        let mut sums = [[0.0; N]; BATCH];
-        for (index, table) in self.entries.chunks_exact(self.size).enumerate() {
-            for (sum, &word) in sums.iter_mut().zip(&words[index * self.span..][..BATCH]) {
-                let entry = table[usize::from(word)];
-                (0..N).for_each(|lane| sum[lane] += entry[lane]);
+    fn sums<S: Simd, const WINDOWS: usize>(&self, simd: S, words: &[u8]) -> [f32x8<S>; WINDOWS] {
+        let mut sums = [f32x8::splat(simd, 0.0); WINDOWS];
+        for index in 0..self.count {
+            let table = &self.entries[index * self.size..][..256];
+            for (sum, &word) in sums.iter_mut().zip(&words[index * self.span..][..WINDOWS]) {
+                *sum += f32x8::load_array_ref(simd, &table[usize::from(word)].0);
             }
         }
         sums
     }
-}
-
-/// The largest sum in each lane over `windows` windows.
-pub(crate) fn best_sums(tables: &WordTables<LANES>, words: &[u8], windows: usize) -> [f32; LANES] {
-    dispatch!(super::level(), simd => best_sums_on(simd, tables, words, windows))
-}
-
-#[inline(always)]
-fn best_sums_on<S: Simd>(
-    simd: S,
-    tables: &WordTables<LANES>,
-    words: &[u8],
-    windows: usize,
-) -> [f32; LANES] {
-    let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
-    for start in (0..windows).step_by(BATCH) {
-        // The last batch overlaps the one before, and so is full too.
-        let sums = tables.sums(&words[start.min(windows.saturating_sub(BATCH))..]);
-        for (window, sum) in sums.into_iter().enumerate() {
-            if window < windows {
-                best = best.max(f32x8::load_array(simd, sum));
-            }
-        }
-    }
-    best.to_array()
 }

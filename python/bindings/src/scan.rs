@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use parsimotif::io::hits::{self, Layout};
 use parsimotif::io::{self, Output, Source};
 use parsimotif::scan::{self, Census, Options, Region, Scanner};
@@ -145,8 +145,14 @@ fn window_scores<'py>(
     sequences: &Encoded,
     job: Job,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    let work = |scanner: &Scanner, monitor: &dyn Monitor| scanner.scores(0, &sequences.0, monitor);
-    Ok(request.run(py, sequences, job, work)?.into_pyarray(py))
+    let ((motifs, options), sequences) = (request.unpack()?, &sequences.0);
+    let scanner = job.run(py, |_| Scanner::new(&motifs, sequences.alphabet(), &options))?;
+    // NumPy asks for huge pages, which are several times faster to fill.
+    let scores = PyArray2::zeros(py, (sequences.all_codes().len(), scanner.strands()), false);
+    let mut borrowed = scores.readwrite();
+    let values = borrowed.as_slice_mut()?;
+    job.run(py, |monitor| scanner.scores_into(0, sequences, values, monitor))?;
+    Ok(scores)
 }
 
 #[pyfunction]
