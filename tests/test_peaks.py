@@ -85,6 +85,8 @@ def test_windows_equal_slices(read, places, size, width, indexed):
         ("p 0 . 5.1 -1 2.2 0", 100),
         ("p 0 . 5.1 -1 2.2 -1", 150),
         ("p 0 . 5.1 -1 2.2 10 3.3 3.4 100 200", 110),
+        ("p 0 . n/a -1 2.2 10", 110),
+        ("annotated 0 + SOX2 intron 5.5 3", 150),
         ("broad 0 . 5.1 -1 2.2", 150),
         ("blocks 0 + 100 200 0,0,255 2 10,10, 0,90,", 150),
         ("annotated 0 + chr1 5 9 3", 150),

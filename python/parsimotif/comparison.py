@@ -62,4 +62,4 @@ def match_motifs(motif: Motif | Any, known: MotifSource, *, count: int = 3) -> l
     if len(queries) != 1:
         raise ValueError(f"motif: must be one motif, but got {len(queries)}")
     found = _native.closest_matches(queries[0], collection, integer("count", count), Job(1))
-    return [Match(collection[index], index, *rest) for index, *rest in found]
+    return [Match(collection[fields[0]], *fields) for fields in found]

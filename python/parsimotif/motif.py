@@ -75,7 +75,8 @@ class Motif:
         <Motif: AY, dna, 10 sites>
         """
         fields = _native.motif_from_counts(floats("counts", counts, 2), text("alphabet", alphabet))
-        return Motif(**fields | {"id": id, "name": name})
+        fields.update(id=id, name=name)
+        return Motif(**fields)
 
     @staticmethod
     def from_sites(
@@ -89,7 +90,8 @@ class Motif:
         <Motif E-box: CAYGTG, dna, 2 sites>
         """
         fields = _native.motif_from_sites(as_sequences(sites, alphabet)._encoded)
-        return Motif(**fields | {"id": id, "name": name})
+        fields.update(id=id, name=name)
+        return Motif(**fields)
 
     @staticmethod
     def from_biopython(motif: Any) -> "Motif":

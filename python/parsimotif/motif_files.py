@@ -68,8 +68,11 @@ def as_motifs(source: MotifSource, name: str = "motifs") -> list[Motif]:
         return motifs
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise TypeError(f"{name}: expected a path, a motif or several, but got {source!r}")
+    items: list[Any] = list(source.values() if isinstance(source, Mapping) else source)
+    if set(map(type, items)) == {Motif}:
+        return items
     motifs = []
-    for index, item in enumerate(source.values() if isinstance(source, Mapping) else source):
+    for index, item in enumerate(items):
         found = _motifs_of(item)
         if found is None:
             kind = type(item).__name__

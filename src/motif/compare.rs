@@ -70,7 +70,7 @@ pub fn closest_matches(
         matches.extend(Some(best).filter(|best| best.similarity > 0.0));
     }
     // The sort is stable, so that ties keep the collection's order.
-    matches.sort_by_key(|found| std::cmp::Reverse((found.similarity / TIE).round() as u64));
+    matches.sort_by_cached_key(|found| std::cmp::Reverse((found.similarity / TIE).round() as u64));
     matches.truncate(count);
     Ok(matches)
 }

@@ -21,9 +21,6 @@ pub struct MotifArgument<'py> {
     nsites: f64,
     id: String,
     name: String,
-    background: Option<PyReadonlyArray1<'py, f64>>,
-    log10_evalue: Option<f64>,
-    homer_threshold: Option<f64>,
 }
 
 impl MotifArgument<'_> {
@@ -32,16 +29,27 @@ impl MotifArgument<'_> {
         let mut motif =
             Motif::new(parse(&self.alphabet)?, probabilities, self.nsites).or_raise()?;
         (motif.id, motif.name) = (self.id, self.name);
-        (motif.log10_evalue, motif.homer_threshold) = (self.log10_evalue, self.homer_threshold);
-        match self.background {
-            Some(background) => motif.with_background(&background.as_array().to_vec()).or_raise(),
-            None => Ok(motif),
-        }
+        Ok(motif)
     }
 }
 
-pub fn into_motifs(motifs: Vec<MotifArgument<'_>>) -> PyResult<Vec<Motif>> {
-    motifs.into_iter().map(MotifArgument::into_motif).collect()
+/// What a `parsimotif.Motif` keeps of its file. Calculations need none of it.
+#[derive(FromPyObject)]
+struct Annotations<'py> {
+    background: Option<PyReadonlyArray1<'py, f64>>,
+    log10_evalue: Option<f64>,
+    homer_threshold: Option<f64>,
+}
+
+/// A `parsimotif.Motif` with its annotations.
+fn whole_motif(object: &Bound<'_, PyAny>) -> PyResult<Motif> {
+    let mut motif = object.extract::<MotifArgument>()?.into_motif()?;
+    let Annotations { background, log10_evalue, homer_threshold } = object.extract()?;
+    (motif.log10_evalue, motif.homer_threshold) = (log10_evalue, homer_threshold);
+    match background {
+        Some(background) => motif.with_background(&background.as_array().to_vec()).or_raise(),
+        None => Ok(motif),
+    }
 }
 
 /// The keyword arguments that make a `parsimotif.Motif`.
@@ -73,8 +81,8 @@ impl<'py> MotifFields<'py> {
 }
 
 #[pyfunction]
-fn checked_motif<'py>(py: Python<'py>, motif: MotifArgument<'py>) -> PyResult<MotifFields<'py>> {
-    Ok(MotifFields::new(py, &motif.into_motif()?))
+fn checked_motif<'py>(motif: &Bound<'py, PyAny>) -> PyResult<MotifFields<'py>> {
+    Ok(MotifFields::new(motif.py(), &whole_motif(motif)?))
 }
 
 #[pyfunction]
@@ -83,11 +91,8 @@ fn consensus(motif: MotifArgument<'_>) -> PyResult<String> {
 }
 
 #[pyfunction]
-fn reverse_complement<'py>(
-    py: Python<'py>,
-    motif: MotifArgument<'py>,
-) -> PyResult<MotifFields<'py>> {
-    Ok(MotifFields::new(py, &motif.into_motif()?.reverse_complement().or_raise()?))
+fn reverse_complement<'py>(motif: &Bound<'py, PyAny>) -> PyResult<MotifFields<'py>> {
+    Ok(MotifFields::new(motif.py(), &whole_motif(motif)?.reverse_complement().or_raise()?))
 }
 
 #[pyfunction]
@@ -118,11 +123,11 @@ fn read_motifs(py: Python<'_>, path: PathBuf, job: Job) -> PyResult<Vec<MotifFie
 #[pyfunction]
 fn format_motifs(
     py: Python<'_>,
-    motifs: Vec<MotifArgument<'_>>,
+    motifs: Vec<Bound<'_, PyAny>>,
     format: &str,
     alphabet: Option<&str>,
 ) -> PyResult<String> {
-    let motifs = into_motifs(motifs)?;
+    let motifs: Vec<_> = motifs.iter().map(whole_motif).collect::<PyResult<_>>()?;
     let (format, alphabet) = (parse(format)?, optional_alphabet(alphabet)?);
     py.detach(|| motifs::format_motifs(&motifs, format, alphabet.as_ref())).or_raise()
 }
@@ -132,11 +137,13 @@ fn format_motifs(
 fn closest_matches(
     py: Python<'_>,
     motif: MotifArgument<'_>,
-    known: Vec<MotifArgument<'_>>,
+    known: Vec<Bound<'_, PyAny>>,
     count: usize,
     job: Job,
 ) -> PyResult<Vec<(usize, isize, i8, f64)>> {
-    let (motif, known) = (motif.into_motif()?, into_motifs(known)?);
+    // NumPy's borrows are cheapest when each ends before the next begins.
+    let known = known.iter().map(|object| object.extract::<MotifArgument>()?.into_motif());
+    let (motif, known) = (motif.into_motif()?, known.collect::<PyResult<Vec<_>>>()?);
     let matches =
         job.run(py, |monitor| parsimotif::motif::closest_matches(&motif, &known, count, monitor))?;
     Ok(matches.iter().map(|m| (m.index, m.offset, m.strand, m.similarity)).collect())

@@ -89,12 +89,23 @@ impl Letters {
         })
     }
 
-    /// [`standard`](Self::standard), for letters that are written as separate words.
-    pub fn from_words(words: &[&str]) -> Option<Self> {
-        words
-            .iter()
-            .all(|word| word.len() == 1)
-            .then(|| Self::standard(words.concat().as_bytes()))?
+    /// The letters of a line such as `Pos A C G T`, if that is what `words` are.
+    pub fn from_header(source: &Source, words: &[&str]) -> Result<Option<Self>> {
+        let is_letter = |word: &&str| word.len() == 1 && word.as_bytes()[0].is_ascii_alphabetic();
+        let words = &words[usize::from(!words.first().is_none_or(is_letter))..];
+        if words.len() < 3 || !words.iter().all(is_letter) {
+            return Ok(None);
+        }
+        Self::named(source, source.line_number(), words.concat().as_bytes()).map(Some)
+    }
+
+    /// [`standard`](Self::standard), or an error that names the letters.
+    pub fn named(source: &Source, line: usize, letters: &[u8]) -> Result<Self> {
+        Self::standard(letters).ok_or_else(|| {
+            let found = String::from_utf8_lossy(letters);
+            let message = format!("the letters {found:.40} are incomplete, or a custom alphabet, which is not supported");
+            source.error_at(Some(line), message)
+        })
     }
 
     /// What is meant by `count` letters that are not named: DNA or protein, in alphabetical order.
@@ -134,8 +145,8 @@ impl Matrix {
         self.values.len().checked_div(self.rows()).unwrap_or(0)
     }
 
-    pub fn first_line(&self) -> Option<usize> {
-        self.lines.first().copied()
+    pub fn first_line(&self) -> usize {
+        self.lines.first().copied().unwrap_or(0)
     }
 
     /// Whether this is one row that only numbers the positions.
@@ -162,11 +173,7 @@ impl Matrix {
     pub fn transposed(&self) -> Self {
         let column = |index| self.iter().map(move |row| row[index]);
         let values = (0..self.columns()).flat_map(column).collect();
-        Self {
-            values,
-            lines: vec![self.first_line().unwrap_or(0); self.columns()],
-            row_number: None,
-        }
+        Self { values, lines: vec![self.first_line(); self.columns()], row_number: None }
     }
 
     pub fn without_first_column(&self) -> Self {
@@ -188,10 +195,11 @@ impl Matrix {
         };
         let expected = self.row_number.map(|last| last + 1);
         let fits = |number: &u32| expected.map_or(*number <= 1, |expected| *number == expected);
-        self.row_number = Some(label.parse().ok().filter(fits).ok_or_else(|| {
-            let (expected, found) = (expected.unwrap_or(1), source.quoted());
-            source.error(format!("expected the row of position {expected}, but found {found}"))
-        })?);
+        self.row_number =
+            Some(label.trim_end_matches(".0").parse().ok().filter(fits).ok_or_else(|| {
+                let (expected, found) = (expected.unwrap_or(1), source.quoted());
+                source.error(format!("expected the row of position {expected}, but found {found}"))
+            })?);
         self.push(source, numbers.iter().copied())
     }
 
@@ -252,7 +260,7 @@ impl Matrix {
         let (found, size) = (self.columns(), letters.codes.len());
         if found != size {
             let message = format!("{found} numbers for the {size} letters of {}", letters.alphabet);
-            return Err(source.error_at(self.first_line(), message));
+            return Err(source.error_at(Some(self.first_line()), message));
         }
         let mut matrix = Array2::zeros((self.rows(), size));
         for (index, row) in self.values.chunks(size).enumerate() {

@@ -14,7 +14,7 @@ const PROBABILITIES: &str = "letter-probability matrix";
 /// Whether a line shows that its file is MEME's.
 pub(super) fn is_start(line: &str) -> bool {
     [VERSION, BACKGROUND, PROBABILITIES].iter().any(|start| after(line, start).is_some())
-        || line.starts_with("ALPHABET")
+        || (line.starts_with("ALPHABET") && alphabet_line(line).is_some())
         || split_word(line).0 == "MOTIF"
 }
 
@@ -33,9 +33,8 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
             reader = Reader::default();
         } else if after(&line, BACKGROUND).is_some() {
             reader.read_background(source)?;
-        } else if let Some(letters) = after(&line, "ALPHABET").filter(|_| reader.letters.is_none())
-        {
-            reader.letters = read_alphabet(source, letters)?;
+        } else if let Some(rest) = alphabet_line(&line) {
+            reader.letters = Some(read_alphabet(source, rest)?);
         } else if word == "log-odds" {
             reader.after_matrix = false;
         } else if reader.after_matrix && is_number(word) && fields(rest).all(is_number) {
@@ -192,8 +191,13 @@ fn log10(number: &str) -> Option<f64> {
     log.is_finite().then_some(log)
 }
 
+/// What follows the word ALPHABET.
+fn alphabet_line(line: &str) -> Option<&str> {
+    after(line, "ALPHABET").filter(|rest| rest.is_empty() || rest.starts_with(['=', ' ', '\t']))
+}
+
 /// Reads `ALPHABET= ACGT`, or the block that defines an alphabet one symbol a line.
-fn read_alphabet(source: &mut Source, rest: &str) -> Result<Option<Letters>> {
+fn read_alphabet(source: &mut Source, rest: &str) -> Result<Letters> {
     let line = source.line_number();
     let refuse = |source: &Source, name: &str| -> Error {
         let message = format!("the custom alphabet {} is not supported", name.trim());
@@ -201,12 +205,7 @@ fn read_alphabet(source: &mut Source, rest: &str) -> Result<Option<Letters>> {
     };
     if let Some(letters) = rest.trim_start().strip_prefix('=') {
         let letters: String = fields(letters).collect();
-        return Letters::standard(letters.as_bytes())
-            .map(Some)
-            .ok_or_else(|| refuse(source, &letters));
-    }
-    if rest.starts_with(|next: char| !next.is_whitespace()) {
-        return Ok(None);
+        return Letters::standard(letters.as_bytes()).ok_or_else(|| refuse(source, &letters));
     }
     let (symbols, has_complements) = read_symbols(source)?;
     let plain = || {
@@ -218,7 +217,7 @@ fn read_alphabet(source: &mut Source, rest: &str) -> Result<Option<Letters>> {
     };
     let letters =
         Letters::standard(symbols.as_bytes()).map(|found| Letters::sorted(&found.alphabet));
-    letters.or_else(plain).map(Some).ok_or_else(|| refuse(source, &format!("{rest} ({symbols})")))
+    letters.or_else(plain).ok_or_else(|| refuse(source, &format!("{rest} ({symbols})")))
 }
 
 /// The core symbols of an alphabet's block, and whether any has a complement.

@@ -97,7 +97,7 @@ impl Table {
             return Ok(motif);
         }
         let (matrix, shape) = (&self.matrix, (self.matrix.rows(), self.matrix.columns()));
-        let error = |message: String| source.error_at(matrix.first_line(), message);
+        let error = |message: String| source.error_at(Some(matrix.first_line()), message);
         let mut motif = match (
             self.layout().or(usual.filter(|_| shape == (4, 4))),
             &self.column_letters,
@@ -106,10 +106,7 @@ impl Table {
                 matrix.transposed().counts(source, bases)
             }
             (Some(Layout::Letters), _) => {
-                let letters = Letters::standard(&self.row_letters).ok_or_else(|| {
-                    let found = String::from_utf8_lossy(&self.row_letters);
-                    error(format!("rows for {found} are a custom alphabet, or some are missing"))
-                })?;
+                let letters = Letters::named(source, matrix.first_line(), &self.row_letters)?;
                 matrix.transposed().counts(source, &letters)
             }
             (Some(Layout::Positions), Some(letters)) => matrix.counts(source, letters),

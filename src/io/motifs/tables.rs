@@ -38,7 +38,10 @@ impl Reader {
 
     pub fn take(&mut self, source: &Source, line: &str) -> Result<()> {
         let words: Vec<_> = fields(line).collect();
-        if words.is_empty() || line.starts_with('#') {
+        // A spreadsheet's errors start as comments do.
+        if words.is_empty()
+            || (line.starts_with('#') && !matches!(words[0], "#DIV/0!" | "#N/A" | "#VALUE!"))
+        {
             self.after_gap = true;
             return Ok(());
         }
@@ -47,9 +50,7 @@ impl Reader {
             self.expect_no_header(source)?;
             self.table = Table::default();
             self.table.title = Title::Header(header.trim().into(), source.line_number());
-        } else if let Some(letters) =
-            Letters::from_words(&words).or_else(|| Letters::from_words(&words[1..]))
-        {
+        } else if let Some(letters) = Letters::from_header(source, &words)? {
             self.end_table();
             self.table.column_letters = Some(letters);
         } else if let Some(letter) = row_letter(&words) {
@@ -66,12 +67,17 @@ impl Reader {
     /// programs print a row of something else.
     fn is_row(&self, words: &[&str]) -> bool {
         let numbers = words.iter().filter(|word| is_number(word)).count();
+        let (table, all_alike) = (&self.table, words.iter().all(|word| *word == words[0]));
+        let continues = table.row_letters.is_empty() && table.matrix.rows() > 0 && !self.after_gap;
         if is_number(words[0]) {
-            return 2 * numbers >= words.len() || self.table.matrix.rows() > 0 && !self.after_gap;
+            return continues || 2 * numbers > words.len();
+        }
+        if continues && words.len() == table.matrix.columns() {
+            return numbers >= 2 || all_alike;
         }
         numbers >= 3
             && numbers + 1 == words.len()
-            && self.table.row_letters.is_empty()
+            && table.row_letters.is_empty()
             && !is_ruler(words[1..].iter().copied())
     }
 
@@ -122,6 +128,7 @@ impl Reader {
             ("Gene", value) if name.is_empty() => *name = value.into(),
             ("Gene" | "Family" | "Species", _) => {}
             _ if line.split_whitespace().skip(1).filter(|word| is_number(word)).count() >= 3 => {}
+            _ if !line.starts_with(char::is_alphanumeric) => {}
             (first, rest) => (*id, *name) = (first.into(), rest.into()),
         }
     }

@@ -31,11 +31,8 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
         if let Some(index) = label {
             record.labels[index] = split_word(&line).1.into();
         } else if is_header {
-            let refusal = || {
-                source
-                    .error(format!("the custom alphabet {} is not supported", words[1..].concat()))
-            };
-            record.letters = Some(Letters::from_words(&words[1..]).ok_or_else(refusal)?);
+            record.letters =
+                Some(Letters::named(source, source.line_number(), words[1..].concat().as_bytes())?);
         } else if key.starts_with(|first: char| first.is_ascii_digit()) {
             record.matrix.push_numbered(source, &words)?;
         }

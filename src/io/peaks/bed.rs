@@ -119,15 +119,21 @@ fn parse(source: &Source, cells: &[&str]) -> Result<Peak> {
 
 /// The tenth column, if the line is narrowPeak's. In BED12 that column counts the blocks.
 fn summit_offset(cells: &[&str]) -> Option<i64> {
-    let [_, _, _, _, _, "+" | "-" | "." | "*" | "", signal, _, _, summit, rest @ ..] = cells else {
+    let [chromosome, _, _, _, _, "+" | "-" | "." | "*" | "", signal, p, q, summit, rest @ ..] =
+        cells
+    else {
         return None;
     };
     let summit = whole_number(summit)?;
     let has_blocks = matches!(rest, [sizes, starts, ..]
         if starts.split(',').next() == Some("0") && sizes.split_terminator(',').count() as i64 == summit);
-    let is_signal =
-        matches!(*signal, "." | "" | "NA") || signal.replace(',', ".").parse::<f64>().is_ok();
-    (is_signal && !has_blocks).then_some(summit)
+    // Columns that were joined on from another file hold words, or a second interval.
+    let is_word = |cell: &&str| {
+        !matches!(*cell, "." | "" | "NA") && cell.replace(',', ".").parse::<f64>().is_err()
+    };
+    let words = [*signal, p, q].into_iter().filter(is_word).count();
+    let is_joined = words > 1 || (words == 1 && signal == chromosome);
+    (!has_blocks && !is_joined).then_some(summit)
 }
 
 /// Also reads pandas' `100.0` and R's `1e+05`, but not `1.000` or a spreadsheet's rounded `1.2E+08`.

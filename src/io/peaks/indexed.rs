@@ -8,7 +8,7 @@ use noodles_core::{Position, Region};
 use noodles_fasta::fai;
 use noodles_fasta::io::{BufReader, IndexedReader, indexed_reader};
 
-use super::streamed::record_name;
+use super::streamed::{has_spaces, record_name};
 use super::{Chromosomes, Window};
 use crate::{Monitor, Result, limits};
 
@@ -68,8 +68,7 @@ fn fetch(
     if start < end {
         let region = Region::new(record.name(), Position::new(start + 1)?..=Position::new(end)?);
         let found = reader.query(&region).ok()?;
-        let letters = Some(found.sequence().as_ref())
-            .filter(|letters| letters.iter().copied().min() > Some(b' '))?;
+        let letters = Some(found.sequence().as_ref()).filter(|letters| !has_spaces(letters))?;
         for window in windows {
             window.letters = letters
                 .get(clipped(window.span.start) - start..clipped(window.span.end) - start)?

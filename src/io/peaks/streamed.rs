@@ -37,6 +37,16 @@ pub(super) fn record_name(header: &[u8]) -> &[u8] {
     header.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default()
 }
 
+/// Whether any byte is white space or a control character.
+pub(super) fn has_spaces(letters: &[u8]) -> bool {
+    let any = |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | (byte <= b' '));
+    // Blocks of a fixed size, the last overlapping, leave a short line no tail to take byte by byte.
+    match letters.last_chunk::<16>() {
+        Some(last) => any(last) || letters.as_chunks::<16>().0.iter().any(|block| any(block)),
+        None => any(letters),
+    }
+}
+
 fn is_comment(line: &[u8]) -> bool {
     matches!(line[0], b';' | b'#')
 }
@@ -53,13 +63,15 @@ fn cut_record(genome: &mut Source, chromosome: &mut Chromosome, total: &mut usiz
         if is_comment(letters) {
             continue;
         }
-        if letters.iter().copied().min() <= Some(b' ') {
+        if has_spaces(letters) {
             unspaced.clear();
             unspaced.extend(letters.iter().filter(|letter| !letter.is_ascii_whitespace()));
             letters = &unspaced;
         }
         let end = position + letters.len() as u64;
-        open.extend(std::iter::from_fn(|| waiting.next_if(|window| window.span.start < end)));
+        while let Some(window) = waiting.next_if(|window| window.span.start < end) {
+            open.push(window);
+        }
         for window in &mut open {
             let [from, to] = [window.span.start, window.span.end]
                 .map(|at| (at.clamp(position, end) - position) as usize);
