@@ -1,11 +1,13 @@
 //! The saving as cubic pieces in x = √α, laid out for the search.
 
 /// The most that a piece's midpoint may be off, in bits.
-const TOLERANCE: f64 = 1e-4;
+const TOLERANCE: f64 = 3e-4;
 const FIRST_END: f64 = 1.0 / 32.0;
-const WIDEST: f64 = 1.0 / 32.0;
+const WIDEST: f64 = 1.0 / 16.0;
 /// The curve ends where pieces get this narrow: just short of a singular A.
-const NARROWEST: f64 = 1e-9;
+const NARROWEST: f64 = 1e-13;
+/// Bounds the time where rounding, next to a singular A, keeps every piece narrow.
+const MOST_PIECES: usize = 2048;
 /// No piece ends further out than this many times its start, so Newton's method starts close.
 const GROWTH: f64 = 1.5;
 /// The pieces that the first is cut into. They reach down to α = 1e-24.
@@ -17,7 +19,7 @@ pub(super) struct Piece {
     pub start: f64,
     pub end: f64,
     /// In rising powers of x - `start`.
-    coefficients: [f64; 4],
+    pub coefficients: [f64; 4],
 }
 
 impl Piece {
@@ -120,9 +122,8 @@ impl Curve {
 /// Steps from 0 towards 1, halving each step until a cubic fits it.
 fn fit_pieces(saving: impl Fn(f64) -> f64) -> Vec<Piece> {
     let point = |x: f64, width: f64| {
-        let step = width / 256.0;
-        let (below, above) = (saving(x - step), saving(x + step));
-        [x, saving(x), (above - below) / (2.0 * step)]
+        let (below, above) = (x - width / 128.0, x + width / 128.0);
+        [x, saving(x), (saving(above) - saving(below)) / (above - below)]
     };
     let mut last = point(FIRST_END, FIRST_END);
     let first = Piece::hermite(point(0.0, FIRST_END), last);
@@ -130,7 +131,7 @@ fn fit_pieces(saving: impl Fn(f64) -> f64) -> Vec<Piece> {
         |index: i32| if index == 0 { 0.0 } else { FIRST_END * GROWTH.powi(index - SMALL_PIECES) };
     let mut pieces: Vec<_> = (0..SMALL_PIECES).map(|i| first.part(cut(i), cut(i + 1))).collect();
     let mut width = WIDEST;
-    while last[0] < 1.0 && width > NARROWEST {
+    while last[0] < 1.0 && width > NARROWEST && pieces.len() < MOST_PIECES {
         let start = last[0];
         let end = (start + width).min(start * GROWTH);
         let end = if end > 1.0 - width / 4.0 { 1.0 } else { end };

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 /// A pivot this small is what rounding leaves of a zero.
 const SINGULAR: f64 = 1e-14;
 /// The least probability of a letter. Rarer ones could not be told from a singular matrix.
-const RAREST: f64 = 1e-12;
+const RAREST: f64 = 1e-9;
 
 /// M(a, c) = P(a | c) from the joint probabilities P(a, c), and the fixed point of M.
 pub(super) fn condition(
@@ -17,9 +17,11 @@ pub(super) fn condition(
     joint: ArrayView2<f64>,
 ) -> Result<(Array2<f64>, Vec<f64>)> {
     let (rows, columns) = joint.dim();
-    if rows != columns || rows < 2 {
-        let message = format!("must be square with two letters or more, but is {rows} x {columns}");
-        return Err(Error::argument(name, message));
+    if rows != columns {
+        return Err(Error::argument(name, format!("must be square, but is {rows} x {columns}")));
+    }
+    if rows < 2 {
+        return Err(Error::argument(name, format!("needs two letters or more, but has {rows}")));
     }
     LETTERS.check(rows)?;
     let values: Vec<f64> = joint.iter().copied().collect();

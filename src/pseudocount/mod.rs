@@ -18,6 +18,7 @@
 
 mod batch;
 pub(crate) mod blosum62;
+mod cap;
 mod curve;
 mod matrix;
 mod search;
@@ -26,6 +27,7 @@ mod volume;
 use std::sync::OnceLock;
 
 pub use batch::{COLUMNS_PER_TASK, Optima};
+use cap::Cap;
 use curve::Curve;
 use ndarray::{Array2, ArrayView2};
 use search::Search;
@@ -33,7 +35,6 @@ use volume::Volume;
 
 use crate::background::{distribution, probability_sum};
 use crate::limits::Limit;
-use crate::mdl::exact_model_length;
 use crate::simd::pseudocount::Columns;
 use crate::{Error, Result};
 
@@ -65,8 +66,7 @@ pub struct PseudocountModel {
     background: Vec<f64>,
     volume: Volume,
     curve: Curve,
-    /// From this n on, the model's length exceeds every saving.
-    uncapped_from: f64,
+    cap: Cap,
 }
 
 impl PseudocountModel {
@@ -101,11 +101,8 @@ impl PseudocountModel {
     fn build(matrix: Array2<f64>, background: Vec<f64>) -> Self {
         let volume = Volume::new(&matrix);
         let curve = Curve::new(|root| volume.saving(root));
-        let depths = (0..40).map(|octave| 2_f64.powi(octave));
-        let mut uncapped =
-            depths.filter(|&n| exact_model_length(n, background.len()) > curve.end().highest);
-        let uncapped_from = uncapped.next().unwrap_or(f64::INFINITY);
-        Self { matrix, background, volume, curve, uncapped_from }
+        let cap = Cap::new(background.len(), curve.end().highest);
+        Self { matrix, background, volume, curve, cap }
     }
 
     /// M, whose entry (a, c) is the probability of a given c. Its columns sum to 1.
@@ -165,17 +162,7 @@ impl PseudocountModel {
             let alpha = n.map(|n| initial_pseudocounts / (n + initial_pseudocounts));
             columns.presmooth(self.entries(), &alpha);
         }
-        let mut known = (0.0, 0.0);
-        let cap = n.map(|n| {
-            if n >= self.uncapped_from {
-                return f64::INFINITY;
-            }
-            if n != known.0 {
-                known = (n, exact_model_length(n, self.background.len()));
-            }
-            known.1
-        });
-        Ok(Search::run(&self.curve, columns, n, cap))
+        Ok(Search::run(&self.curve, columns, n, n.map(|n| self.cap.at(n))))
     }
 
     fn column(&self, f: &[f64]) -> Result<Columns<1>> {

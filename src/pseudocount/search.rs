@@ -5,11 +5,11 @@
 //! rules out the rest. Each minimum is polished by Newton's method, and all are compared with the
 //! two ends: α = 0, and the α at which the saving meets the cap or the curve stops.
 
-use std::array::from_fn;
 use std::f64::consts::LOG2_E;
+use std::hint::select_unpredictable;
 
 use super::curve::Curve;
-use crate::simd::pseudocount::Columns;
+use crate::simd::pseudocount::{Brackets, Columns, each};
 
 /// A candidate must be better by this many bits, so that rounding never decides for a larger α.
 const MARGIN: f64 = 1e-12;
@@ -19,10 +19,12 @@ const MOST_STEPS: usize = 60;
 pub(super) struct Search<'a, const L: usize> {
     curve: &'a Curve,
     columns: &'a Columns<L>,
-    n: [f64; L],
+    /// n, times the bits in a nat.
+    weight: [f64; L],
     cap: [f64; L],
-    /// For each lane, a piece that holds a minimum that is yet to be tried.
-    pending: [Option<usize>; L],
+    /// The lanes with a minimum that is yet to be tried, and the pieces that hold them.
+    pending: LaneSet,
+    pieces: [usize; L],
     alpha: [f64; L],
     bits_saved: [f64; L],
 }
@@ -35,120 +37,130 @@ impl<'a, const L: usize> Search<'a, L> {
         n: [f64; L],
         cap: [f64; L],
     ) -> ([f64; L], [f64; L]) {
-        let (pending, alpha, bits_saved) = ([None; L], [0.0; L], [0.0; L]);
-        let mut search = Self { curve, columns, n, cap, pending, alpha, bits_saved };
+        let (pieces, alpha, bits_saved) = ([0; L], [0.0; L], [0.0; L]);
+        let weight = each(|lane| n[lane] * LOG2_E);
+        let mut search =
+            Self { curve, columns, weight, cap, pending: 0, pieces, alpha, bits_saved };
         let slopes = search.data_slopes(&[curve.nodes[curve.last_concave].alpha; L]);
         search.bisect_concave_part(&slopes);
         let end_may_win = search.scan_rest(slopes);
         search.try_pending();
-        if end_may_win.contains(&true) {
-            search.try_points(from_fn(|lane| end_may_win[lane].then(|| curve.reach(cap[lane]))));
-        }
+        search.try_points(end_may_win, |lane| curve.reach(cap[lane]));
         (search.alpha, search.bits_saved)
     }
 
     /// The derivative of n·D by α, in bits.
     fn data_slopes(&self, alpha: &[f64; L]) -> [f64; L] {
-        let [slopes, _] = self.columns.slopes(alpha);
-        from_fn(|lane| self.n[lane] * LOG2_E * f64::from(slopes[lane]))
+        let slopes = self.columns.slope(alpha);
+        each(|lane| self.weight[lane] * f64::from(slopes[lane]))
     }
 
     /// Finds the first node at which the cost rises, given the data's `slopes` at the last.
     fn bisect_concave_part(&mut self, slopes: &[f64; L]) {
         let (nodes, last) = (&self.curve.nodes, self.curve.last_concave);
-        let has_minimum = slopes.map(|slope| slope >= nodes[last].slope);
-        if !has_minimum.contains(&true) {
+        self.pending = lanes_where::<L>(|lane| slopes[lane] >= nodes[last].slope);
+        if self.pending == 0 {
             return;
         }
         let (mut first, mut count) = ([0; L], last + 1);
         while count > 1 {
             let half = count / 2;
-            let probes: [_; L] = from_fn(|lane| &nodes[first[lane] + half - 1]);
-            let slopes = self.data_slopes(&from_fn(|lane| probes[lane].alpha));
-            for lane in 0..L {
-                first[lane] += half * usize::from(slopes[lane] < probes[lane].slope);
+            let probes = &nodes[half - 1..];
+            let slopes = self.data_slopes(&each(|lane| probes[first[lane]].alpha));
+            for (first, slope) in first.iter_mut().zip(slopes) {
+                *first += select_unpredictable(slope < probes[*first].slope, half, 0);
             }
             count -= half;
         }
-        self.pending = from_fn(|lane| has_minimum[lane].then_some(first[lane]));
+        self.pieces = first;
     }
 
     /// Notes the minima past the concave part. Returns the lanes whose far end is not ruled out.
-    fn scan_rest(&mut self, mut slopes: [f64; L]) -> [bool; L] {
+    fn scan_rest(&mut self, mut slopes: [f64; L]) -> LaneSet {
         let nodes = &self.curve.nodes[self.curve.last_concave..];
-        let (mut open, mut end_may_win) = ([true; L], [true; L]);
+        let mut open = lanes_where::<L>(|_| true);
+        let mut end_may_win = open;
+        let mut falling = lanes_where::<L>(|lane| slopes[lane] < nodes[0].slope);
         // The most that going further could still gain over the first of these nodes.
-        let mut at_stake = self.cap.map(|cap| cap - nodes[0].saving);
+        let mut at_stake: [f64; L] = each(|lane| self.cap[lane] - nodes[0].saving);
         for (piece, two) in (self.curve.last_concave + 1..).zip(nodes.windows(2)) {
             let (from, to) = (&two[0], &two[1]);
-            for lane in 0..L {
-                open[lane] &= from.highest < self.cap[lane];
-                let hopeless = (slopes[lane] >= from.steepest) | (at_stake[lane] < 0.0);
-                end_may_win[lane] &= !(open[lane] & hopeless);
-                open[lane] &= !hopeless;
-                at_stake[lane] -= slopes[lane] * (to.alpha - from.alpha);
-            }
-            if !open.contains(&true) {
+            open &= lanes_where::<L>(|lane| from.highest < self.cap[lane]);
+            let hopeless =
+                lanes_where::<L>(|lane| (slopes[lane] >= from.steepest) | (at_stake[lane] < 0.0));
+            end_may_win &= !(open & hopeless);
+            open &= !hopeless;
+            if open == 0 {
                 break;
             }
-            let next = self.data_slopes(&[to.alpha; L]);
-            for lane in 0..L {
-                if open[lane] & (slopes[lane] < from.slope) & (next[lane] >= to.slope) {
-                    if self.pending[lane].is_some() {
-                        self.try_pending();
-                    }
-                    self.pending[lane] = Some(piece);
-                }
+            at_stake = each(|lane| at_stake[lane] - slopes[lane] * (to.alpha - from.alpha));
+            slopes = self.data_slopes(&[to.alpha; L]);
+            let still_falling = lanes_where::<L>(|lane| slopes[lane] < to.slope);
+            let turned = open & falling & !still_falling;
+            if turned & self.pending != 0 {
+                self.try_pending();
             }
-            slopes = next;
+            self.pending |= turned;
+            members(turned).for_each(|lane| self.pieces[lane] = piece);
+            falling = still_falling;
         }
         end_may_win
     }
 
     /// Finds the minimum in each pending piece, in x = √α, and keeps it if it is the best so far.
     fn try_pending(&mut self) {
-        let pending = std::mem::replace(&mut self.pending, [None; L]);
-        let mut moving = pending.map(|piece| piece.is_some());
-        if !moving.contains(&true) {
+        let pending = std::mem::take(&mut self.pending);
+        if pending == 0 {
             return;
         }
-        let pieces = pending.map(|piece| &self.curve.pieces[piece.unwrap_or(0)]);
-        let (mut low, mut high) = (pieces.map(|piece| piece.start), pieces.map(|piece| piece.end));
-        let mut x: [f64; L] = from_fn(|lane| (low[lane] + high[lane]) / 2.0);
+        let pieces = self.pieces.map(|piece| &self.curve.pieces[piece]);
+        let (low, high) = (each(|lane| pieces[lane].start), each(|lane| pieces[lane].end));
+        let mut brackets = Brackets {
+            weight: self.weight,
+            origin: low,
+            saving: [1, 2, 3].map(|power| each(|lane| pieces[lane].coefficients[power])),
+            x: each(|lane| (low[lane] + high[lane]) / 2.0),
+            low,
+            high,
+            moving: each(|lane| f64::from(pending >> lane & 1)),
+        };
         for _ in 0..MOST_STEPS {
-            let [first, second] = self.columns.slopes(&x.map(|x| x * x));
-            for lane in 0..L {
-                let [_, saving_slope, saving_bend] = pieces[lane].at(x[lane]);
-                let (first, second) = (f64::from(first[lane]), f64::from(second[lane]));
-                let scale = 2.0 * LOG2_E * self.n[lane];
-                let slope = scale * x[lane] * first - saving_slope;
-                let bend = scale * (first + 2.0 * second) - saving_bend;
-                low[lane] = if slope < 0.0 { x[lane] } else { low[lane] };
-                high[lane] = if slope < 0.0 { high[lane] } else { x[lane] };
-                let newton = (x[lane] - slope / bend).min(high[lane]).max(low[lane]);
-                let usable = (bend > 0.0) & (newton < 1.0) & bend.is_finite();
-                let next = if usable { newton } else { (low[lane] + high[lane]) / 2.0 };
-                let step = (next - x[lane]).abs();
-                x[lane] = if moving[lane] { next } else { x[lane] };
-                moving[lane] &= (step > 2e-3 * next) | (step * slope.abs() > 1e-4);
-            }
-            if !moving.contains(&true) {
+            if self.columns.descend(&mut brackets) {
                 break;
             }
         }
-        let point = |lane: usize| (x[lane] * x[lane], pieces[lane].at(x[lane])[0]);
-        self.try_points(from_fn(|lane| pending[lane].map(|_| point(lane))));
+        let x = brackets.x;
+        self.try_points(pending, |lane| (x[lane] * x[lane], pieces[lane].at(x[lane])[0]));
     }
 
-    /// Keeps each pair of α and its saving that beats the best so far.
-    fn try_points(&mut self, points: [Option<(f64, f64)>; L]) {
-        let points = points.map(Option::unwrap_or_default);
-        let divergence = self.columns.divergence(&points.map(|(alpha, _)| alpha));
-        for (lane, (alpha, saving)) in points.into_iter().enumerate() {
-            let bits = saving.min(self.cap[lane]) - self.n[lane] * divergence[lane].max(0.0);
-            let better = bits > self.bits_saved[lane] + MARGIN;
-            self.alpha[lane] = if better { alpha } else { self.alpha[lane] };
-            self.bits_saved[lane] = if better { bits } else { self.bits_saved[lane] };
+    /// Tries a pair of α and its saving in each of the `lanes`.
+    fn try_points(&mut self, lanes: LaneSet, point: impl Fn(usize) -> (f64, f64)) {
+        if lanes == 0 {
+            return;
+        }
+        let (mut alpha, mut saving) = ([0.0; L], [0.0; L]);
+        members(lanes).for_each(|lane| (alpha[lane], saving[lane]) = point(lane));
+        let divergence = self.columns.divergence(&alpha);
+        let lost = |lane: usize| self.weight[lane] * f64::from(divergence[lane]);
+        let bits: [f64; L] = each(|lane| saving[lane].min(self.cap[lane]) - lost(lane));
+        for lane in members(lanes_where::<L>(|lane| bits[lane] > self.bits_saved[lane] + MARGIN)) {
+            (self.alpha[lane], self.bits_saved[lane]) = (alpha[lane], bits[lane]);
         }
     }
+}
+
+/// One bit for each lane.
+type LaneSet = u32;
+
+#[inline(always)]
+fn lanes_where<const L: usize>(holds: impl Fn(usize) -> bool) -> LaneSet {
+    (0..L).fold(0, |set, lane| set | LaneSet::from(holds(lane)) << lane)
+}
+
+fn members(mut set: LaneSet) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lane
+    })
 }

@@ -4,9 +4,10 @@
 //! smooth in √α, so it is estimated at a few Chebyshev knots and interpolated.
 //!
 //! The estimate is by importance sampling, on x = sθ for a gamma-distributed s. Were the other
-//! letters held at their means, x(a) would have the density (x + shift²)^(-1/2) exp(-rate·x). Drawing
-//! each letter from that leaves weights so even that a few thousand draws do the work of millions.
+//! letters held at their means, x(a) would have the density (x + shift²)^(-1/2) exp(-rate·x).
+//! Drawing each letter from that leaves weights so even that a few thousand draws are enough.
 
+use std::array::from_fn;
 use std::f64::consts::{LOG2_E, PI};
 
 use ndarray::Array2;
@@ -21,50 +22,57 @@ use crate::simd::pseudocount::{LANES, Quantile, weigh_draws};
 const STANDARD_ERROR: f64 = 0.005;
 const FEWEST_DRAWS: usize = 1024;
 /// The most multiplications for one knot, which bounds the time that a hard matrix takes.
-const MOST_WORK: usize = 1 << 26;
+const MOST_WORK: usize = 1 << 24;
 const MOST_DRAWS: usize = 1 << 16;
-/// Knots are doubled until the new ones are no further than this from the curve, in bits. The
-/// curve through all of them is far closer.
-const KNOT_SURPRISE: f64 = 0.03;
-const FEWEST_INTERVALS: usize = 5;
-const MOST_INTERVALS: usize = 40;
+const KNOTS: usize = 11;
+/// A panel is split unless half of its knots predict the others this well, in bits. The curve
+/// through all of them is far closer.
+const KNOT_SURPRISE: f64 = 0.015;
+/// The integral can only be steep near α = 1, so a split leaves this share of a panel there.
+const SPLIT: f64 = 1.0 / 8.0;
+const MOST_PANELS: usize = 10;
 const MEAN_FIELD_ROUNDS: usize = 6;
 
 /// log2 V(0) - log2 V(α) for one substitution matrix.
 #[derive(Clone, Debug)]
 pub(super) struct Volume {
     matrix: Array2<f64>,
-    /// Pairs of √α and the log2 of the integral, taken relative to α = 0 and to `row_scale`.
-    knots: Vec<(f64, f64)>,
+    /// In rising order. Most matrices need only one.
+    panels: Vec<Panel>,
 }
+
+/// Pairs of √α and the log2 of the integral, taken relative to α = 0 and to `row_scale`.
+type Panel = [(f64, f64); KNOTS];
 
 impl Volume {
     pub(super) fn new(matrix: &Array2<f64>) -> Self {
         let draws = Draws::enough_for(matrix);
         let origin = draws.estimate(&smoothing(matrix, 0.0)).0;
-        let knot = |index: usize, intervals: usize| {
-            let root = (1.0 - (PI * index as f64 / intervals as f64).cos()) / 2.0;
+        let knot = |root: f64| {
             let smoothing = smoothing(matrix, root * root);
             (root, draws.estimate(&smoothing).0 - origin - row_scale(&smoothing))
         };
-        let mut knots = vec![(0.0, 0.0)];
-        knots.extend((1..=FEWEST_INTERVALS).map(|index| knot(index, FEWEST_INTERVALS)));
-        let mut surprise = f64::INFINITY;
-        while surprise > KNOT_SURPRISE && knots.len() <= MOST_INTERVALS {
-            let intervals = 2 * (knots.len() - 1);
-            let added: Vec<_> = (1..intervals).step_by(2).map(|i| knot(i, intervals)).collect();
-            let errors = added.iter().map(|&(root, value)| interpolate(&knots, root) - value);
-            surprise = errors.fold(0.0, |most, error| error.abs().max(most));
-            knots.extend(added);
-            knots.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let panel = |first: (f64, f64), end: f64| -> Panel {
+            let share = |index: usize| (1.0 + (PI * index as f64 / (KNOTS - 1) as f64).cos()) / 2.0;
+            from_fn(
+                |index| if index == 0 { first } else { knot(end - (end - first.0) * share(index)) },
+            )
+        };
+        let (mut panels, mut last) = (Vec::new(), panel((0.0, 0.0), 1.0));
+        while surprise(&last) > KNOT_SURPRISE && panels.len() + 1 < MOST_PANELS {
+            let lower = panel(last[0], 1.0 - (1.0 - last[0].0) * SPLIT);
+            panels.push(lower);
+            last = panel(lower[KNOTS - 1], 1.0);
         }
-        Self { matrix: matrix.clone(), knots }
+        panels.push(last);
+        Self { matrix: matrix.clone(), panels }
     }
 
     /// The saving in bits at α = `root`². It takes time in the cube of the number of letters.
     pub(super) fn saving(&self, root: f64) -> f64 {
         let smoothing = smoothing(&self.matrix, root * root);
-        0.0 - interpolate(&self.knots, root) - row_scale(&smoothing) - log2_determinant(smoothing)
+        let panel = &self.panels[self.panels[1..].partition_point(|panel| panel[0].0 <= root)];
+        0.0 - interpolate(panel, root) - row_scale(&smoothing) - log2_determinant(smoothing)
     }
 }
 
@@ -72,6 +80,12 @@ impl Volume {
 /// near α = 1, so it is kept out of the interpolation.
 fn row_scale(smoothing: &Array2<f64>) -> f64 {
     smoothing.rows().into_iter().map(|row| -0.5 * row.sum().abs().log2()).sum()
+}
+
+/// The worst error of the polynomial through every other knot.
+fn surprise(panel: &Panel) -> f64 {
+    let half: Vec<_> = panel.iter().copied().step_by(2).collect();
+    panel.iter().map(|&(x, value)| (interpolate(&half, x) - value).abs()).fold(0.0, f64::max)
 }
 
 /// The polynomial through Chebyshev-Lobatto knots, in barycentric form.

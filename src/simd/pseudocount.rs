@@ -3,82 +3,109 @@
 //! Each lane of an array `[_; L]` holds one column or one draw. Lanes never meet and no operation
 //! is fused, so a result is the same to the last bit for every `L` and on every instruction set.
 
-use std::array::from_fn;
-use std::f64::consts::LOG2_E;
+use std::f32::consts::LN_2;
 
 use super::{Level, dispatch};
 
 /// Lanes of a batch: two AVX2 registers of `f32`, or one of AVX-512.
 pub(crate) const LANES: usize = 16;
+/// Stands for a frequency of 0, which has no logarithm and cannot divide.
+const TINY: f32 = 1e-36;
 
-/// `out` = `matrix` · `x`, for a square matrix stored by rows.
+/// A value for each lane. Unlike `array::from_fn`, it is always inlined, and so vectorised.
 #[inline(always)]
-fn multiply<const L: usize>(matrix: &[f64], x: &[[f64; L]], out: &mut [[f64; L]]) {
-    for (row, out) in matrix.chunks_exact(x.len()).zip(out) {
-        let mut sum = [0.0; L];
-        for (entry, x) in row.iter().zip(x) {
-            sum = from_fn(|lane| sum[lane] + entry * x[lane]);
-        }
-        *out = sum;
+pub(crate) fn each<T: Copy + Default, const L: usize>(value: impl Fn(usize) -> T) -> [T; L] {
+    let mut out = [T::default(); L];
+    for (lane, out) in out.iter_mut().enumerate() {
+        *out = value(lane);
+    }
+    out
+}
+
+/// One row of a matrix times `x`.
+#[inline(always)]
+fn dot<'a, const L: usize>(row: &[f64], x: impl Iterator<Item = &'a [f64; L]>) -> [f64; L] {
+    let mut sum = [0.0; L];
+    for (entry, x) in row.iter().zip(x) {
+        sum = each(|lane| sum[lane] + entry * x[lane]);
+    }
+    sum
+}
+
+/// f·ln(f/q) + q - f for positive normal numbers, given also `excess` = q - f. These terms sum to
+/// D(f‖q) and none is negative, so single precision keeps five digits however close q is to f.
+#[inline(always)]
+fn divergence_term(f: f32, q: f32, excess: f32) -> f32 {
+    const MANTISSA: i32 = 23;
+    let (f_bits, q_bits) = (f.to_bits() as i32, q.to_bits() as i32);
+    let octaves = (f_bits - q_bits + (1 << (MANTISSA - 1))) >> MANTISSA;
+    let near = f32::from_bits((q_bits + (octaves << MANTISSA)) as u32);
+    // ln(f/near) = 2 atanh(u). Where near is q, the first term of the series cancels the excess.
+    let u = if octaves == 0 { -excess } else { f - near } / (f + near);
+    let first = if octaves == 0 { -excess * u } else { excess + 2.0 * f * u };
+    let rest = (u * u * u) * (2.0 / 3.0 + (u * u) * (2.0 / 5.0 + (u * u) * (2.0 / 7.0)));
+    first + f * (octaves as f32 * LN_2 + rest)
+}
+
+/// One letter's values in `L` columns. Aligned, no load straddles two cache lines.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Letter<const L: usize> {
+    /// f.
+    observed: [f64; L],
+    /// Mf.
+    substituted: [f64; L],
+    /// f, Mf and Mf - f. Single precision is enough for D once the difference is taken.
+    single: [[f32; L]; 3],
+}
+
+impl<const L: usize> Letter<L> {
+    #[inline(always)]
+    fn smoothed(&self, alpha: &[f64; L]) -> [f64; L] {
+        each(|lane| {
+            (1.0 - alpha[lane]) * self.observed[lane] + alpha[lane] * self.substituted[lane]
+        })
     }
 }
 
-/// log2(a/b) for positive normal numbers, to 1e-10, and to the last bits where they are close.
-#[inline(always)]
-fn log2_ratio(a: f64, b: f64) -> f64 {
-    const OCTAVE: u64 = 1 << 52;
-    const SERIES: [f64; 6] = [1.0 / 11.0, 1.0 / 9.0, 1.0 / 7.0, 1.0 / 5.0, 1.0 / 3.0, 1.0];
-    let octaves = a.to_bits().wrapping_sub(b.to_bits()).wrapping_add(OCTAVE / 2) & !(OCTAVE - 1);
-    let b = f64::from_bits(b.to_bits().wrapping_add(octaves));
-    // AVX2 cannot convert 64-bit integers, so the count goes into the mantissa of 2^52.
-    let biased = (octaves.wrapping_add(1024 * OCTAVE) / OCTAVE) | (OCTAVE as f64).to_bits();
-    let whole = f64::from_bits(biased) - (OCTAVE + 1024) as f64;
-    // ln(a/b) = 2 atanh(u)
-    let u = (a - b) / (a + b);
-    let series = SERIES.iter().fold(1.0 / 13.0, |sum, term| sum * (u * u) + term);
-    whole + 2.0 * LOG2_E * u * series
-}
-
-/// `L` columns f, with what substitution makes of them, Mf. The outer index is the letter.
+/// `L` columns f, with what substitution makes of them, Mf.
 pub(crate) struct Columns<const L: usize> {
     level: Level,
-    observed: Vec<[f64; L]>,
-    substituted: Vec<[f64; L]>,
-    /// f, Mf and Mf - f. Single precision is enough for slopes once the difference is taken.
-    single: Vec<[[f32; L]; 3]>,
+    letters: Vec<Letter<L>>,
 }
 
 impl<const L: usize> Columns<L> {
     pub(crate) fn new(letters: usize) -> Self {
-        let (observed, substituted) = (vec![[0.0; L]; letters], vec![[0.0; L]; letters]);
-        Self { level: super::level(), observed, substituted, single: vec![[[0.0; L]; 3]; letters] }
+        let zero = Letter { observed: [0.0; L], substituted: [0.0; L], single: [[0.0; L]; 3] };
+        Self { level: super::level(), letters: vec![zero; letters] }
     }
 
     /// Takes one column for each lane and scales it to sum to 1. Returns the sums that they had:
     /// NaN for a column with a negative value.
     pub(crate) fn load(&mut self, matrix: &[f64], columns: [&[f64]; L]) -> [f64; L] {
+        for (lane, column) in columns.into_iter().enumerate() {
+            self.letters.iter_mut().zip(column).for_each(|(letter, f)| letter.observed[lane] = *f);
+        }
         dispatch!(self.level, _simd => {
             let (mut sum, mut least) = ([0.0; L], [0.0; L]);
-            let columns = columns.map(|column| &column[..self.observed.len()]);
-            for (letter, f) in self.observed.iter_mut().enumerate() {
-                *f = from_fn(|lane| columns[lane][letter]);
-                sum = from_fn(|lane| sum[lane] + f[lane]);
-                least = from_fn(|lane| if f[lane] < least[lane] { f[lane] } else { least[lane] });
+            for Letter { observed: f, .. } in &self.letters {
+                sum = each(|lane| sum[lane] + f[lane]);
+                least = each(|lane| if f[lane] < least[lane] { f[lane] } else { least[lane] });
             }
-            let scale: [f64; L] = from_fn(|lane| 1.0 / sum[lane]);
-            for f in &mut self.observed {
-                *f = from_fn(|lane| f[lane] * scale[lane]);
+            let scale: [f64; L] = each(|lane| 1.0 / sum[lane]);
+            for Letter { observed: f, .. } in &mut self.letters {
+                *f = each(|lane| f[lane] * scale[lane]);
             }
             self.substitute(matrix);
-            from_fn(|lane| if least[lane] < 0.0 { f64::NAN } else { sum[lane] })
+            each(|lane| if least[lane] < 0.0 { f64::NAN } else { sum[lane] })
         })
     }
 
     /// Replaces each column by its smoothed form.
     pub(crate) fn presmooth(&mut self, matrix: &[f64], alpha: &[f64; L]) {
         dispatch!(self.level, _simd => {
-            for (f, g) in self.observed.iter_mut().zip(&self.substituted) {
-                *f = mix(f, g, alpha);
+            for letter in &mut self.letters {
+                letter.observed = letter.smoothed(alpha);
             }
             self.substitute(matrix);
         })
@@ -86,67 +113,113 @@ impl<const L: usize> Columns<L> {
 
     #[inline(always)]
     fn substitute(&mut self, matrix: &[f64]) {
-        // Subnormal numbers are slow, and a frequency this small changes no slope that matters.
+        // Subnormal numbers are slow, and a frequency this small changes nothing that matters.
         let narrow = |value: f64| (if value.abs() < 1e-18 { 0.0 } else { value }) as f32;
-        multiply(matrix, &self.observed, &mut self.substituted);
-        for ((f, g), single) in self.observed.iter().zip(&self.substituted).zip(&mut self.single) {
-            single[0] = from_fn(|lane| narrow(f[lane]));
-            single[1] = from_fn(|lane| narrow(g[lane]));
-            single[2] = from_fn(|lane| narrow(g[lane] - f[lane]));
+        for (index, row) in matrix.chunks_exact(self.letters.len()).enumerate() {
+            let g = dot(row, self.letters.iter().map(|letter| &letter.observed));
+            let Letter { observed: f, substituted, single } = &mut self.letters[index];
+            *substituted = g;
+            single[0] = each(|lane| narrow(f[lane]));
+            single[1] = each(|lane| narrow(g[lane]));
+            single[2] = each(|lane| narrow(g[lane] - f[lane]));
         }
     }
 
-    /// Writes the smoothed columns one after another, as many as `out` has room for.
-    pub(crate) fn store(&self, alpha: &[f64; L], out: &mut [f64]) {
-        dispatch!(self.level, _simd => {
-            for (lane, out) in (0..L).zip(out.chunks_exact_mut(self.observed.len())) {
-                let (keep, alpha) = (1.0 - alpha[lane], alpha[lane]);
-                for ((out, f), g) in out.iter_mut().zip(&self.observed).zip(&self.substituted) {
-                    *out = keep * f[lane] + alpha * g[lane];
-                }
-            }
-        })
+    /// Writes the smoothed columns one after another, as many as `out` has room for. This uses
+    /// them up.
+    pub(crate) fn store(&mut self, alpha: &[f64; L], out: &mut [f64]) {
+        dispatch!(self.level, _simd => for letter in &mut self.letters {
+            letter.observed = letter.smoothed(alpha);
+        });
+        for (lane, out) in (0..L).zip(out.chunks_exact_mut(self.letters.len())) {
+            out.iter_mut()
+                .zip(&self.letters)
+                .for_each(|(out, letter)| *out = letter.observed[lane]);
+        }
     }
 
-    /// D(f‖q) in bits, where q is f smoothed by `alpha`.
-    pub(crate) fn divergence(&self, alpha: &[f64; L]) -> [f64; L] {
-        const TINY: f64 = 1e-300;
+    /// D(f‖q) in nats, where q is f smoothed by `alpha`.
+    pub(crate) fn divergence(&self, alpha: &[f64; L]) -> [f32; L] {
         dispatch!(self.level, _simd => {
-            let mut sum = [0.0; L];
-            for (f, g) in self.observed.iter().zip(&self.substituted) {
-                let q = mix(f, g, alpha);
+            let ([keep, alpha], mut sum) = (shares(alpha), [0.0; L]);
+            for Letter { single: [f, g, w], .. } in &self.letters {
                 for lane in 0..L {
-                    sum[lane] += f[lane] * log2_ratio(f[lane] + TINY, q[lane] + TINY);
+                    let q = keep[lane] * f[lane] + alpha[lane] * g[lane] + TINY;
+                    sum[lane] += divergence_term(f[lane] + TINY, q, alpha[lane] * w[lane]);
                 }
             }
             sum
         })
     }
 
-    /// dD/dα and α·d²D/dα², in nats. With w = Mf - f and ρ = αw/q they are Σ wρ and Σ wρ(1 - ρ).
-    /// No term is negative, so nothing cancels, and letters that f lacks need no special case.
-    pub(crate) fn slopes(&self, alpha: &[f64; L]) -> [[f32; L]; 2] {
-        const TINY: f32 = 1e-36;
+    /// dD/dα in nats. With w = Mf - f it is α Σ w²/q. No term is negative, so nothing cancels,
+    /// and letters that f lacks need no special case.
+    pub(crate) fn slope(&self, alpha: &[f64; L]) -> [f32; L] {
+        dispatch!(self.level, _simd => self.derivatives(alpha)[0])
+    }
+
+    /// One step of Newton's method towards the least cost in each lane's bracket, or a halving
+    /// where that fails. A lane that has settled stays where it is. Returns whether all have.
+    pub(crate) fn descend(&self, brackets: &mut Brackets<L>) -> bool {
+        // The error that is left is about the square of the last step.
+        const SETTLED_SHARE: f64 = 3e-3;
+        const SETTLED_BITS: f64 = 2e-4;
         dispatch!(self.level, _simd => {
-            let keep: [f32; L] = from_fn(|lane| (1.0 - alpha[lane]) as f32);
-            let alpha: [f32; L] = from_fn(|lane| alpha[lane] as f32);
-            let (mut first, mut second) = ([0.0; L], [0.0; L]);
-            for [f, g, w] in &self.single {
-                for lane in 0..L {
-                    let q = keep[lane] * f[lane] + alpha[lane] * g[lane] + TINY;
-                    let rho = alpha[lane] * w[lane] / q;
-                    first[lane] += w[lane] * rho;
-                    second[lane] += w[lane] * rho * (1.0 - rho);
-                }
+            let Brackets { weight, origin, saving: [b, c, d], x, low, high, moving } = brackets;
+            let [first, second] = self.derivatives(&each(|lane| x[lane] * x[lane]));
+            for i in 0..L {
+                let (first, second, t) = (f64::from(first[i]), f64::from(second[i]), x[i] - origin[i]);
+                let slope = 2.0 * weight[i] * x[i] * first - (b[i] + t * (2.0 * c[i] + 3.0 * d[i] * t));
+                let bend = 2.0 * weight[i] * (first + 2.0 * second) - (2.0 * c[i] + 6.0 * d[i] * t);
+                low[i] = if slope < 0.0 { x[i] } else { low[i] };
+                high[i] = if slope < 0.0 { high[i] } else { x[i] };
+                let newton = x[i] - slope / bend;
+                let usable = (bend > 0.0) & (bend < f64::INFINITY) & (newton < 1.0);
+                let inside = if newton < low[i] { low[i] } else { newton };
+                let inside = if inside > high[i] { high[i] } else { inside };
+                let step = if usable { inside } else { (low[i] + high[i]) / 2.0 } - x[i];
+                x[i] += moving[i] * step;
+                let settled = (step.abs() < SETTLED_SHARE * x[i]) & ((step * slope).abs() < SETTLED_BITS);
+                moving[i] = if settled { 0.0 } else { moving[i] };
             }
-            [first, second]
+            *moving == [0.0; L]
         })
+    }
+
+    /// dD/dα and α·d²D/dα², in nats.
+    #[inline(always)]
+    fn derivatives(&self, alpha: &[f64; L]) -> [[f32; L]; 2] {
+        let [keep, alpha] = shares(alpha);
+        let (mut first, mut second) = ([0.0; L], [0.0; L]);
+        for Letter { single: [f, g, w], .. } in &self.letters {
+            for lane in 0..L {
+                let q = keep[lane] * f[lane] + alpha[lane] * g[lane] + TINY;
+                let moved = alpha[lane] * w[lane] / q;
+                first[lane] += w[lane] * moved;
+                second[lane] += w[lane] * moved * (1.0 - moved);
+            }
+        }
+        [first, second]
     }
 }
 
+/// For each lane, an interval of x = √α that holds a minimum of `weight`·D - saving.
+pub(crate) struct Brackets<const L: usize> {
+    pub weight: [f64; L],
+    pub origin: [f64; L],
+    /// The saving's coefficients of the first three powers of x - `origin`.
+    pub saving: [[f64; L]; 3],
+    pub x: [f64; L],
+    pub low: [f64; L],
+    pub high: [f64; L],
+    /// 1 until the lane has settled, then 0.
+    pub moving: [f64; L],
+}
+
+/// 1 - α and α. The subtraction comes first, to keep its digits near α = 1.
 #[inline(always)]
-fn mix<const L: usize>(f: &[f64; L], g: &[f64; L], alpha: &[f64; L]) -> [f64; L] {
-    from_fn(|lane| (1.0 - alpha[lane]) * f[lane] + alpha[lane] * g[lane])
+fn shares<const L: usize>(alpha: &[f64; L]) -> [[f32; L]; 2] {
+    [each(|lane| (1.0 - alpha[lane]) as f32), each(|lane| alpha[lane] as f32)]
 }
 
 /// Turns an exponential variate e into a coordinate x = z(z + 2·`shift`), where z solves
@@ -158,29 +231,37 @@ pub(crate) struct Quantile {
     pub bend: f64,
 }
 
+/// One letter's x in `LANES` draws, and (dx/de)² as a fraction.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Coordinate {
+    x: [f64; LANES],
+    numerator: [f64; LANES],
+    denominator: [f64; LANES],
+}
+
 /// For each draw of one exponential variate per letter, the pair Σ x and Π (dx/de)² / (Ax).
 pub(crate) fn weigh_draws(
     smoothing: &[f64],
     quantiles: &[Quantile],
     draws: &[[f64; LANES]],
 ) -> Vec<(f64, f64)> {
-    let mut x = vec![[0.0; LANES]; quantiles.len()];
-    let (mut smoothed, mut stretch) = (x.clone(), x.clone());
+    let mut letters = vec![Coordinate::default(); quantiles.len()];
     let mut out = Vec::with_capacity(draws.len() / quantiles.len() * LANES);
     dispatch!(super::level(), _simd => {
         for draw in draws.chunks_exact(quantiles.len()) {
             let (mut total, mut product) = ([0.0; LANES], [1.0; LANES]);
-            for (letter, (e, quantile)) in draw.iter().zip(quantiles).enumerate() {
-                let Quantile { shift, hazard, bend } = *quantile;
-                let rate: [f64; LANES] = from_fn(|i| (hazard * hazard + 4.0 * bend * e[i]).sqrt());
-                let z: [f64; LANES] = from_fn(|i| (rate[i] - hazard) * (0.5 / bend));
-                x[letter] = from_fn(|i| z[i] * (z[i] + 2.0 * shift));
-                stretch[letter] = from_fn(|i| 2.0 * (z[i] + shift) / rate[i]);
-                total = from_fn(|i| total[i] + x[letter][i]);
+            for ((letter, e), &Quantile { shift, hazard, bend }) in letters.iter_mut().zip(draw).zip(quantiles) {
+                let square: [f64; LANES] = each(|i| hazard * hazard + 4.0 * bend * e[i]);
+                let z: [f64; LANES] = each(|i| (square[i].sqrt() - hazard) * (0.5 / bend));
+                letter.x = each(|i| z[i] * (z[i] + 2.0 * shift));
+                letter.numerator = each(|i| 4.0 * (z[i] + shift) * (z[i] + shift));
+                letter.denominator = square;
+                total = each(|i| total[i] + letter.x[i]);
             }
-            multiply(smoothing, &x, &mut smoothed);
-            for (stretch, y) in stretch.iter().zip(&smoothed) {
-                product = from_fn(|i| product[i] * (stretch[i] * stretch[i] / y[i]));
+            for (letter, row) in letters.iter().zip(smoothing.chunks_exact(letters.len())) {
+                let y = dot(row, letters.iter().map(|letter| &letter.x));
+                product = each(|i| product[i] * letter.numerator[i] / (letter.denominator[i] * y[i]));
             }
             out.extend(total.into_iter().zip(product));
         }
@@ -190,13 +271,16 @@ pub(crate) fn weigh_draws(
 
 #[cfg(test)]
 mod tests {
-    use super::log2_ratio;
+    use super::divergence_term;
 
     #[test]
-    fn log2_ratio_agrees_with_the_standard_library() {
-        let values: Vec<f64> = (0..300).map(|i| 0.83_f64.powi(i)).chain([1e-300]).collect();
-        for (a, b) in values.iter().flat_map(|a| values.iter().map(move |b| (*a, *b))) {
-            assert!((log2_ratio(a, b) - (a / b).log2()).abs() < 1e-10, "{a} / {b}");
+    fn divergence_terms_keep_five_digits() {
+        for f in (0..200).map(|i| 0.83_f64.powi(i)) {
+            for ratio in (-150..150).map(|i| 1.0001_f64.powf(f64::from(i).powi(3) / 30.0)) {
+                let (q, exact) = (f * ratio, f * (ratio - 1.0 - (ratio - 1.0).ln_1p()));
+                let term = f64::from(divergence_term(f as f32, q as f32, (q - f) as f32));
+                assert!((term - exact).abs() <= 1e-5 * exact, "{f}, {q}: {term} for {exact}");
+            }
         }
     }
 }
