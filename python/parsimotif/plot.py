@@ -92,7 +92,8 @@ def draw_outlines(ax: "Axes", shapes: Iterable[tuple[str, str, Box]]) -> None:
     paths, colors = [], []
     for outline, color, (left, bottom, width, height) in shapes:
         unit = _unit_path(outline)
-        paths.append(Path(np.multiply(unit.vertices, (width, height)) + (left, bottom), unit.codes))
+        vertices = np.multiply(unit.vertices, (width, height)) + np.array((left, bottom))
+        paths.append(Path(vertices, unit.codes))
         colors.append(color)
     ax.add_collection(PathCollection(paths, facecolors=colors, linewidths=0), autolim=False)
 
