@@ -231,7 +231,7 @@ BACKGROUND_FILES = [
     "# order 0\nA 3.000e-01\nC 0.2\nG 0.2\nT 0.3\n# order 1\nAA 0.09\nAC 0.06\n",
     "Fly genome\r\n\r\nu\t0.3\r\ng\t0.2 # rounded\r\nc\t0.2\r\na\t0.3",
     "letter,frequency\nA,0.3\nC,0.2\nG,0.2\nT,0.3\n",
-    "MEME version 4\nALPHABET= ACGT\nBackground letter frequencies\nA 0.3 C 0.2 G 0.2 T 0.3\nMOTIF x\n",
+    "MEME version 4\nBackground letter frequencies\nA 0.3 C 0.2 G 0.2 T 0.3\nMOTIF x\n",
     ">one\nAAACC\n>two\nGGNNttt\n",
 ]
 
@@ -288,7 +288,7 @@ def test_a_short_motif_reports_its_best_word_unless_the_threshold_is_given():
     hits = pm.scan(motif, "CCGATAACCGATAC")
     assert (hits.start.tolist(), hits.pvalue.tolist()) == ([2], [4.0**-5])
     assert (hits.thresholds.tolist(), hits.unreachable) == ([4.0**-5], {})
-    with pytest.warns(UserWarning, match=r"p-value 0.0001 for short \(at best 0.000977\)"):
+    with pytest.warns(UserWarning, match=r"p-value 1e-4 for short \(at best 9.77e-4\)"):
         hits = pm.scan(motif, "CCGATAACC", pvalue=1e-4)
     assert (len(hits), hits.unreachable) == (0, {0: 4.0**-5})
     with pytest.warns(UserWarning, match="short"):

@@ -95,7 +95,7 @@ def test_wide_motifs(alphabet, width):
     np.testing.assert_allclose(hits.pvalue, expected, rtol=0.03)
 
 
-@pytest.mark.parametrize("width", [30, 200, 1000])
+@pytest.mark.parametrize("width", [30, 200, 3000])
 def test_a_single_site_gives_the_binomial(width):
     random, background = np.random.default_rng(2), np.full(4, 0.25)
     site = random_text(random, width)

@@ -19,7 +19,6 @@ from .sequences import Sequences, SequenceSource, as_sequences, is_path
 Background: TypeAlias = "ArrayLike | Mapping[str, float] | SequenceSource | None"
 
 _FEW_NAMES = 1000
-_MOTIFS_NAMED = 3
 
 
 def scan(
@@ -64,17 +63,16 @@ def scan(
     base = None if header_base is None else integer("header_base", header_base, 0, 1)
     with Job(threads, progress) as job:
         columns, summary, chromosomes = _native.scan_hits(request, encoded._encoded, base, job)
-    request.warn_of(summary["unreachable"])
+    _warn(summary.pop("warning"))
     summary["unreachable"] = dict(summary["unreachable"])
     for name in ("background", "thresholds"):
         summary[name] = np.array(summary[name], dtype=np.float64)
     for name in ("tested_windows", "skipped_windows", "skipped_records"):
         summary[name] = np.array(summary[name], dtype=np.int64)
-    ids = request.motif_ids()
+    ids = summary["motif_ids"]
     return Hits(
         **columns,
         **summary,
-        motif_ids=ids,
         motif_names=[motif.name or id for motif, id in zip(request.motifs, ids, strict=True)],
         _names=chromosomes or (encoded.names if len(encoded) <= _FEW_NAMES else encoded),
     )
@@ -100,8 +98,8 @@ def count_hits(
     request = Request(motifs, pvalue, pseudocounts, both_strands, mask_lower_case)
     encoded = request.encode(sequences, background)._encoded
     with Job(threads, progress) as job:
-        counts, unreachable = _native.count_hits(request, encoded, job)
-    request.warn_of(unreachable)
+        counts, warning = _native.count_hits(request, encoded, job)
+    _warn(warning)
     return counts
 
 
@@ -188,31 +186,19 @@ class Request:
             encoded = as_sequences(sequences)
             if encoded.alphabet == "protein" and not is_path(sequences):
                 encoded = as_sequences(sequences, alphabet)
-        self.set_background(background, alphabet or encoded.alphabet)
+        if background is not None:
+            try:
+                self.background = _frequencies(background, alphabet or encoded.alphabet)
+            except (TypeError, ValueError) as error:
+                if not str(error).startswith("sequences:"):
+                    raise
+                raise type(error)(str(error).replace("sequences", "background", 1)) from None
         return encoded
 
-    def set_background(self, source: Any, alphabet: str) -> None:
-        """Takes letter frequencies from whatever `scan` accepts as its background."""
-        try:
-            self.background = None if source is None else _frequencies(source, alphabet)
-        except (TypeError, ValueError) as error:
-            if str(error).startswith("sequences:"):
-                raise type(error)(str(error).replace("sequences", "background", 1)) from None
-            raise
 
-    def motif_ids(self) -> list[str]:
-        """What each motif is called in results."""
-        return [m.id or m.name or f"motif{index + 1}" for index, m in enumerate(self.motifs)]
-
-    def warn_of(self, unreachable: list[tuple[int, float]]) -> None:
-        """Says which motifs can have no hit, given each one's index and best p-value."""
-        if not unreachable:
-            return
-        ids, more = self.motif_ids(), len(unreachable) - _MOTIFS_NAMED
-        named = ", ".join(f"{ids[i]} (at best {p:.3g})" for i, p in unreachable[:_MOTIFS_NAMED])
-        rest = f" and {more:,} more" if more > 0 else ""
-        message = f"no word can reach the p-value {self.pvalue:g} for {named}{rest}"
-        warnings.warn(message, stacklevel=3)
+def _warn(warning: str | None) -> None:
+    if warning is not None:
+        warnings.warn(warning, stacklevel=3)
 
 
 def _flag(name: str, value: object) -> bool:

@@ -51,6 +51,8 @@ use significance::Significance;
 
 /// The p-value threshold where none is given.
 pub const DEFAULT_PVALUE: f64 = 1e-4;
+/// Motifs that a warning names.
+const MOTIFS_NAMED: usize = 3;
 
 /// How windows are scored, and which are hits.
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +92,7 @@ pub struct Scanner {
     strands: usize,
     mask_lower_case: bool,
     motifs: Vec<Significance>,
+    ids: Vec<String>,
 }
 
 impl Scanner {
@@ -109,7 +112,12 @@ impl Scanner {
             let matrix = Matrix::new(motif, &background, options.pseudocounts);
             Significance::new(matrix, options.pvalue)
         };
+        let id = |(index, motif): (usize, &Motif)| {
+            let id = [&motif.id, &motif.name].into_iter().find(|text| !text.is_empty());
+            id.cloned().unwrap_or_else(|| format!("motif{}", index + 1))
+        };
         Ok(Self {
+            ids: motifs.iter().enumerate().map(id).collect(),
             motifs: motifs.par_iter().map(prepare).collect(),
             alphabet: alphabet.clone(),
             background,
@@ -138,6 +146,28 @@ impl Scanner {
     pub fn unreachable(&self) -> Vec<(usize, f64)> {
         let motifs = self.motifs.iter().enumerate().filter(|(_, motif)| !motif.is_reachable());
         motifs.map(|(index, motif)| (index, motif.best_pvalue)).collect()
+    }
+
+    /// One line that names the [`unreachable`](Self::unreachable) motifs, if there are any.
+    pub fn warning(&self) -> Option<String> {
+        let unreachable = self.unreachable();
+        let threshold = self.motifs[unreachable.first()?.0].threshold;
+        let name =
+            |&(index, best): &(usize, f64)| format!("{} (at best {best:.2e})", self.ids[index]);
+        let mut names: Vec<_> = unreachable.iter().take(MOTIFS_NAMED).map(name).collect();
+        let more = unreachable.len() - names.len();
+        names.extend((more > 0).then(|| format!("and {more} more")));
+        Some(format!("no word can reach the p-value {threshold:e} for {}", names.join(", ")))
+    }
+
+    /// What each motif is called in results: its id, or else its name, or else `motif1`, ...
+    pub fn motif_ids(&self) -> &[String] {
+        &self.ids
+    }
+
+    /// The alphabet of the sequences.
+    pub fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
     }
 
     fn widths(&self) -> Vec<usize> {

@@ -50,9 +50,11 @@ impl Request<'_> {
     }
 }
 
-/// The fields of a `parsimotif.hits.Summary`.
+/// What a scan was: fields of a `parsimotif.Hits`, and a warning.
 #[derive(IntoPyObject)]
 struct Summary {
+    warning: Option<String>,
+    motif_ids: Vec<String>,
     background: Vec<f64>,
     strands: usize,
     thresholds: Vec<f64>,
@@ -67,6 +69,8 @@ struct Summary {
 impl Summary {
     fn new(scanner: &Scanner, census: Census) -> Self {
         Self {
+            warning: scanner.warning(),
+            motif_ids: scanner.motif_ids().to_vec(),
             background: scanner.background().to_vec(),
             strands: scanner.strands(),
             thresholds: scanner.thresholds(),
@@ -123,19 +127,18 @@ fn scan_hits<'py>(
     Ok((columns, summary, chromosomes))
 }
 
-/// The counts, and the motifs that can have no hit.
+/// The counts, and a warning.
 #[pyfunction]
-#[expect(clippy::type_complexity)]
 fn count_hits<'py>(
     py: Python<'py>,
     request: Request<'py>,
     sequences: &Encoded,
     job: Job,
-) -> PyResult<(Bound<'py, PyArray2<i64>>, Vec<(usize, f64)>)> {
-    let (counts, unreachable) = request.run(py, sequences, job, |scanner, monitor| {
-        Ok((scanner.count_hits(&sequences.0, monitor)?, scanner.unreachable()))
+) -> PyResult<(Bound<'py, PyArray2<i64>>, Option<String>)> {
+    let (counts, warning) = request.run(py, sequences, job, |scanner, monitor| {
+        Ok((scanner.count_hits(&sequences.0, monitor)?, scanner.warning()))
     })?;
-    Ok((counts.into_pyarray(py), unreachable))
+    Ok((counts.into_pyarray(py), warning))
 }
 
 #[pyfunction]
@@ -191,6 +194,42 @@ fn sequence_background(py: Python<'_>, sequences: &Encoded) -> PyResult<Vec<f64>
     py.detach(|| background::from_sequences(&sequences.0)).or_raise()
 }
 
+/// Motifs and their background, read from files without NumPy.
+#[pyclass(frozen, module = "parsimotif._native")]
+struct ScanQueries(Vec<Motif>, Option<Vec<f64>>);
+
+#[pymethods]
+impl ScanQueries {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        motifs: PathBuf,
+        background: Option<PathBuf>,
+        job: Job,
+    ) -> PyResult<Self> {
+        job.run(py, |monitor| {
+            let motifs = hits::read_queries(Source::open(motifs, monitor)?, monitor)?;
+            let read = |(path, motif): (PathBuf, &Motif)| {
+                io::read_background(Source::open(path, monitor)?, motif.alphabet())
+            };
+            let background = background.zip(motifs.first()).map(read).transpose()?;
+            Ok(Self(motifs, background))
+        })
+    }
+}
+
+/// The options of `parsimotif scan`.
+#[derive(FromPyObject)]
+struct CommandOptions {
+    pvalue: Option<f64>,
+    pseudocounts: f64,
+    both_strands: bool,
+    mask_lower_case: bool,
+    format: String,
+    qvalues: bool,
+    header_base: Option<usize>,
+}
+
 /// `parsimotif::io::hits::HitWriter`, until it is closed.
 #[pyclass(module = "parsimotif._native")]
 struct HitWriter(Mutex<Option<hits::HitWriter>>);
@@ -201,24 +240,33 @@ impl HitWriter {
     fn new(
         py: Python<'_>,
         path: PathBuf,
-        request: Request<'_>,
-        layout: (String, bool, bool, Option<usize>),
+        queries: &ScanQueries,
+        options: CommandOptions,
+        several_files: bool,
         job: Job,
     ) -> PyResult<Self> {
-        let ((motifs, options), (format, qvalues, several_files, header_base)) =
-            (request.unpack()?, layout);
+        let CommandOptions { pvalue, pseudocounts, both_strands, mask_lower_case, .. } = options;
+        let CommandOptions { format, qvalues, header_base, .. } = options;
+        let (motifs, background) = (queries.0.clone(), queries.1.clone());
+        let options = Options { pvalue, background, pseudocounts, both_strands, mask_lower_case };
         let layout = Layout { format: parse(&format)?, qvalues, several_files, header_base };
         job.run(py, |_| hits::HitWriter::new(Output::create(path)?, motifs, options, layout))
             .map(|writer| Self(Mutex::new(Some(writer))))
     }
 
-    /// The number of hits, and what the scan was.
-    fn scan(&mut self, py: Python<'_>, path: PathBuf, job: Job) -> PyResult<(u64, Summary)> {
+    /// The number of hits, the letters of the alphabet, and what the scan was.
+    fn scan(
+        &mut self,
+        py: Python<'_>,
+        path: PathBuf,
+        job: Job,
+    ) -> PyResult<(u64, String, Summary)> {
         let writer = self.0.get_mut().ok().and_then(Option::as_mut);
         let writer = writer.ok_or_else(|| PyValueError::new_err("the output is closed"))?;
         job.run(py, |monitor| {
             let report = writer.scan(Source::open(path, monitor)?, monitor)?;
-            Ok((report.hits, Summary::new(report.scanner, report.census)))
+            let letters = report.scanner.alphabet().letters().to_owned();
+            Ok((report.hits, letters, Summary::new(report.scanner, report.census)))
         })
     }
 
@@ -237,5 +285,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(qvalues, module)?)?;
     module.add_function(wrap_pyfunction!(read_background, module)?)?;
     module.add_function(wrap_pyfunction!(sequence_background, module)?)?;
+    module.add_class::<ScanQueries>()?;
     module.add_class::<HitWriter>()
 }

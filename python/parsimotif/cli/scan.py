@@ -3,20 +3,11 @@
 import argparse
 import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .common import (
-    check_standard_input,
-    for_each_input,
-    output_stems,
-    protect_inputs,
-    say,
-)
-
-if TYPE_CHECKING:
-    from ..motif import Motif
-    from ..scanning import Request
+from .._job import Job
+from .._native import HitWriter, ScanQueries
+from .common import check_standard_input, for_each_input, output_stems, protect_inputs, say
 
 SUMMARY = "Find the hits of known motifs in sequences."
 EXAMPLES = """\
@@ -49,7 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a MEME background file, or sequences (default: uniform; Robinson's for protein)",
     )
     add("--pseudocounts", type=float, default=0.1, metavar="N", help="per column (default: 0.1)")
-    add("--forward-only", action="store_true", help="leave out the reverse strand of DNA")
+    add(
+        "--forward-only",
+        dest="both_strands",
+        action="store_false",
+        help="leave out the reverse strand of DNA",
+    )
     add("--mask-lower-case", action="store_true", help="treat lower-case letters as ambiguous")
     add(
         "--header-base",
@@ -58,7 +54,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="give genome positions, from names chr:start-end that count from 0 (bedtools) or 1",
     )
     add("--format", choices=("tsv", "bed", "gff"), default="tsv", help="(default: tsv)")
-    add("--no-qvalues", action="store_true", help="leave them out, and write hits as they come")
+    add(
+        "--no-qvalues",
+        dest="qvalues",
+        action="store_false",
+        help="leave them out, and write hits as they come",
+    )
     add(
         "-o",
         "--output",
@@ -70,28 +71,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """Runs the command."""
-    from ..scanning import Request
-
     inputs = [options.motifs, *options.sequences, options.background]
     check_standard_input(inputs)
     outputs = _files_in_folder(options)
     protect_inputs(outputs or [options.output], inputs)
-    motifs = _read_motifs(options.motifs)
-    request = Request(
-        motifs,
-        options.pvalue,
-        options.pseudocounts,
-        not options.forward_only,
-        options.mask_lower_case,
-    )
-    if options.background is not None and motifs:
-        background = "-" if options.background == "-" else Path(options.background)
-        request.set_background(background, motifs[0].alphabet)
+    queries = ScanQueries(options.motifs, options.background, Job(options.threads))
     if not outputs:
-        return _scan_into(options.output, options.sequences, request, options)
+        return _scan_into(options.output, options.sequences, queries, options)
     os.makedirs(options.output, exist_ok=True)
     pairs = zip(outputs, options.sequences, strict=True)
-    return max(_scan_into(output, [path], request, options) for output, path in pairs)
+    return max(_scan_into(output, [path], queries, options) for output, path in pairs)
 
 
 def _files_in_folder(options: argparse.Namespace) -> list[str]:
@@ -102,51 +91,38 @@ def _files_in_folder(options: argparse.Namespace) -> list[str]:
     return [os.path.join(folder, f"{stem}.{options.format}") for stem in stems]
 
 
-def _read_motifs(path: str) -> "list[Motif]":
-    from ..motif_files import read_motifs
-
-    return read_motifs(path)
-
-
 def _scan_into(
-    output: str, paths: Sequence[str], request: "Request", options: argparse.Namespace
+    output: str, paths: Sequence[str], queries: ScanQueries, options: argparse.Namespace
 ) -> int:
-    from .._job import Job
-    from .._native import HitWriter
-
-    layout = (options.format, not options.no_qvalues, len(paths) > 1, options.header_base)
-    writer = HitWriter(output, request, layout, Job(options.threads))
-    scanned: list[str] = []
+    writer = HitWriter(output, queries, options, len(paths) > 1, Job(options.threads))
+    has_result = False
 
     def scan_file(index: int) -> None:
+        nonlocal has_result
         with Job(options.threads, None) as job:
-            hits, summary = writer.scan(paths[index], job)
-        if not scanned:
-            request.warn_of(summary["unreachable"])
-        scanned.append(paths[index])
-        say(
-            f"{'standard input' if paths[index] == '-' else paths[index]}: "
-            + _describe(hits, summary, request)
-        )
+            hits, letters, summary = writer.scan(paths[index], job)
+        if summary["warning"] and not has_result:
+            say(summary["warning"])
+        has_result = True
+        name = "standard input" if paths[index] == "-" else paths[index]
+        say(f"{name}: {_describe(hits, letters, summary)}")
 
     try:
         status = for_each_input(len(paths), scan_file)
-        writer.close(bool(scanned))
+        writer.close(commit=has_result)
     finally:
-        writer.close(False)
+        writer.close(commit=False)
     return status
 
 
-def _describe(hits: int, summary: dict[str, Any], request: "Request") -> str:
+def _describe(hits: int, letters: str, summary: dict[str, Any]) -> str:
     parts = [f"{_count(hits, 'hit')} in {_count(summary['letters'], 'letter')}"]
     if summary["ambiguous_letters"]:
         parts.append(f"skipped {_count(summary['ambiguous_letters'], 'ambiguous letter')}")
     if short := max(summary["skipped_records"], default=0):
-        which = "a motif" if len(request.motifs) > 1 else "the motif"
-        parts.append(f"skipped {_count(short, 'record')} shorter than {which}")
-    if request.motifs:
-        frequencies = zip(request.motifs[0].letters, summary["background"], strict=True)
-        parts.append("background " + " ".join(f"{a} {share:.4g}" for a, share in frequencies))
+        parts.append(f"skipped {_count(short, 'record')} shorter than a motif")
+    shares = zip(letters, summary["background"], strict=True)
+    parts.append("background " + " ".join(f"{letter} {share:.4g}" for letter, share in shares))
     return "; ".join(parts)
 
 

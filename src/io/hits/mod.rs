@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod queries;
 mod rows;
 mod spool;
 
@@ -27,6 +28,7 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
+pub use queries::{QUERY_BYTES, read_queries};
 pub use rows::Format;
 
 use super::{Output, SequenceReader, Source};
@@ -125,9 +127,10 @@ impl HitWriter {
                 entry.insert(Scanner::new(motifs, &alphabet, options).map_err(blame_file)?)
             }
         };
+        let file = layout.several_files.then_some(path.as_str());
         let mut pass = Pass {
             scanner,
-            rows: Rows::new(layout.format, motifs, layout.several_files.then_some(&path)),
+            rows: Rows::new(layout.format, motifs, scanner.motif_ids(), file),
             header_base: layout.header_base,
             tally: layout.qvalues.then(|| Tally::new(motifs.len())),
             spool: (layout.qvalues || layout.several_files).then(Spool::new),

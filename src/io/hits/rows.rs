@@ -92,23 +92,19 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub fn new(format: Format, motifs: &[Motif], file: Option<&str>) -> Self {
-        let label = |(index, motif): (usize, &Motif)| {
-            let id = [&motif.id, &motif.name].into_iter().find(|text| !text.is_empty());
-            let id = id.cloned().unwrap_or_else(|| format!("motif{}", index + 1));
-            match (format, motif.name.as_str()) {
-                (Format::Gff, "") => (format.field("Name=", &id, ";"), Vec::new()),
-                (Format::Gff, name) => {
-                    (format.field("Name=", &id, ";"), format.field("Alias=", name, ";"))
-                }
-                (_, "") => (format.field("", &id, "\t"), format.field("\t", &id, "\t")),
-                (_, name) => (format.field("", &id, "\t"), format.field("\t", name, "\t")),
+    pub fn new(format: Format, motifs: &[Motif], ids: &[String], file: Option<&str>) -> Self {
+        let label = |(motif, id): (&Motif, &String)| match (format, motif.name.as_str()) {
+            (Format::Gff, "") => (format.field("Name=", id, ";"), Vec::new()),
+            (Format::Gff, name) => {
+                (format.field("Name=", id, ";"), format.field("Alias=", name, ";"))
             }
+            (_, "") => (format.field("", id, "\t"), format.field("\t", id, "\t")),
+            (_, name) => (format.field("", id, "\t"), format.field("\t", name, "\t")),
         };
         let before_file = if format == Format::Gff { ";file=" } else { "\t" };
         Self {
             format,
-            labels: motifs.iter().enumerate().map(label).collect(),
+            labels: motifs.iter().zip(ids).map(label).collect(),
             file: file.map(|file| format.field(before_file, file, "")).unwrap_or_default(),
         }
     }
