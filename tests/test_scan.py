@@ -324,6 +324,11 @@ def test_hits_print_and_pickle_without_their_sequences(site):
     assert repr(hits).splitlines()[2].split()[:5] == ["site", "seq1501", "0", "10", "+"]
 
 
+def test_more_hits_than_memory_could_hold_are_refused(site):
+    with pytest.raises(ValueError, match="expected number of hits"):
+        pm.scan([site] * 2000, "A" * 1_000_000, pvalue=1)
+
+
 def test_nothing_to_scan(site):
     assert len(pm.scan([], SITE)) == len(pm.scan(site, [])) == len(pm.scan(site, "")) == 0
     assert pm.count_hits([], SITE).shape == pm.best_scores([], SITE).shape == (1, 0)

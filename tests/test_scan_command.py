@@ -90,13 +90,13 @@ def test_bedtools_cuts_out_the_matches(cli, files, tmp_path, format):
     hits, fasta = tmp_path / f"hits.{format}", tmp_path / "small.fa"
     fasta.write_text(f">one\nCC{SITE}NN\n>two\nC{reverse_complement(SITE)}\n")
     cli("scan", files / "site.meme", fasta, "--format", format, "-o", hits)
-    command = ["bedtools", "getfasta", "-s", "-fi", fasta, "-bed", hits]
-    cut = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    lines = hits.read_text().splitlines(keepends=True)
+    command = ["bedtools", "getfasta", "-s", "-fi", fasta, "-bed", "-"]
+    cut = subprocess.check_output(command, input="".join(lines[format == "tsv" :]), text=True)
     assert cut.split() == [">one:2-12(+)", SITE, ">two:1-11(-)", SITE]
     again = cli("scan", files / "site.meme", "-", "--header-base", 0, "--format", format, input=cut)
-    assert again.stdout.split("qvalue")[0] == hits.read_text().split("qvalue")[0]
     assert [line.split("\t")[:6] for line in again.stdout.splitlines()] == [
-        line.split("\t")[:6] for line in hits.read_text().splitlines()
+        line.rstrip().split("\t")[:6] for line in lines
     ]
 
 

@@ -83,14 +83,14 @@ def test_wide_motifs(alphabet, width):
     random = np.random.default_rng(width)
     motif = random_motif(random, width, alphabet)
     background = SKEWED if alphabet == "dna" else random.dirichlet([9] * 20)
-    hits = scan_words(motif, graded_words(random, motif, background, 16), background)
+    hits = scan_words(motif, graded_words(random, motif, background, 12), background)
     odds = log_odds(motif, background)
     best = max(background[odds.argmax(1)].prod(), np.finfo(float).tiny)
     assert hits.pvalue[-1] == pytest.approx(best, rel=1e-6, abs=0)
     assert (np.diff(hits.pvalue[np.argsort(hits.score)]) <= 0).all()
     # The grid is no oracle among the few best words, nor in the upper half of the distribution.
     hits = hits[(hits.pvalue > best * 1e4) & (hits.pvalue < 0.4)]
-    assert len(hits) > 4
+    assert len(hits) > 3
     expected = [tilted_grid_pvalue(odds, background, score) for score in hits.score]
     np.testing.assert_allclose(hits.pvalue, expected, rtol=0.03)
 

@@ -43,6 +43,7 @@ pub use hits::{Census, Hit, Hits};
 pub use qvalues::qvalues;
 pub(crate) use qvalues::{Qvalues, Tally};
 pub use region::Region;
+pub use search::KEPT_HITS;
 
 use crate::background::{self, checked_sum, distribution};
 use crate::{Alphabet, Error, Motif, Result, Sequences};
@@ -190,8 +191,7 @@ impl Scanner {
 
 fn check_alphabets(motifs: &[Motif], of_sequences: &Alphabet) -> Result<()> {
     let Some(first) = motifs.first().map(Motif::alphabet) else { return Ok(()) };
-    if let Some(index) = motifs.iter().position(|motif| !motif.alphabet().shares_codes_with(first))
-    {
+    if let Some(index) = motifs.iter().position(|motif| motif.alphabet() != first) {
         let other = motifs[index].alphabet();
         let message = format!("item {index} is {other}, but item 0 is {first}: scan them apart");
         return Err(Error::argument("motifs", message));

@@ -6,11 +6,19 @@ use rayon::prelude::*;
 use super::blocks::{Block, in_rounds};
 use super::filter::{self, Filter};
 use super::{Census, Hit, Hits, Scanner, dense};
+use crate::limits::Limit;
 use crate::{Monitor, Result, Sequences};
+
+/// Hits that [`Scanner::scan`] may be expected to keep, going by its thresholds.
+pub const KEPT_HITS: Limit = Limit {
+    what: "the expected number of hits (count or stream them instead)",
+    most: 2_000_000_000,
+};
 
 impl Scanner {
     /// Every hit, ordered by sequence, start, motif and strand (forward first).
     pub fn scan(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Hits> {
+        KEPT_HITS.check((self.hits_per_letter() * sequences.all_codes().len() as f64) as usize)?;
         let mut parts = Vec::new();
         let census = self.stream(sequences, monitor, |round| {
             parts.extend(round);
@@ -52,8 +60,7 @@ impl Scanner {
             Ok((hits, (windows, block.ambiguous_letters)))
         };
         let (mut clean_windows, mut ambiguous_letters) = (vec![0; distinct.len()], 0);
-        let hits_per_letter = self.thresholds().iter().sum::<f64>() * self.strands as f64;
-        in_rounds(sequences, &widths, hits_per_letter, monitor, work, |round| {
+        in_rounds(sequences, &widths, self.hits_per_letter(), monitor, work, |round| {
             let (hits, counts): (_, Vec<_>) = round.into_iter().unzip();
             for (windows, ambiguous) in counts {
                 clean_windows.iter_mut().zip(windows).for_each(|(sum, count)| *sum += count);
@@ -63,6 +70,10 @@ impl Scanner {
         })?;
         let clean_windows: Vec<_> = distinct.into_iter().zip(clean_windows).collect();
         Ok(Census::new(sequences, &widths, self.strands, &clean_windows, ambiguous_letters))
+    }
+
+    fn hits_per_letter(&self) -> f64 {
+        self.motifs.iter().fold(0.0, |sum, motif| sum + motif.threshold) * self.strands as f64
     }
 
     /// A filter for each motif that can have a hit.
