@@ -56,6 +56,7 @@ def random_motifs(alphabet, letters, seed=0):
     [
         lambda text: text,
         str.rstrip,
+        lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", "\n\n"),
@@ -97,6 +98,12 @@ def test_every_format_as_people_save_it(read, sample, change):
 def test_bare_matrices(read, text):
     (motif,) = read(text)
     assert_is_sample(motif)
+
+
+@given(st.from_regex(r"[1-9][0-9]{0,18}(\.[0-9]{0,18})?", fullmatch=True))
+def test_numbers_are_read_as_python_reads_them(read, number):
+    (motif,) = read(f"{number} 0 0 3\n")
+    assert motif.probabilities[0, 0] == float(number) / (float(number) + 3)
 
 
 def test_blank_lines_divide_untitled_matrices(read):

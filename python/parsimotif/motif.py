@@ -62,7 +62,8 @@ class Motif:
     def _wrap(fields: dict[str, Any]) -> "Motif":
         """The motif of fields that the extension has checked."""
         motif = Motif.__new__(Motif)
-        motif.__setstate__(fields)
+        motif.__dict__ = fields
+        motif.probabilities.setflags(False)
         return motif
 
     @staticmethod

@@ -3,7 +3,7 @@
 mod compare;
 
 pub use compare::{Match, closest_matches};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2, s};
 
 use crate::background::{checked_sum, distribution, probability_sum, standard};
 use crate::{Alphabet, Error, Result, Sequences, limits};
@@ -43,7 +43,8 @@ pub struct Motif {
 impl Motif {
     /// Takes `probabilities` of shape (width, letters), estimated from `nsites` sites.
     pub fn new(alphabet: Alphabet, probabilities: Array2<f64>, nsites: f64) -> Result<Self> {
-        let probabilities = stochastic_rows("probabilities", probabilities.view(), &alphabet)?;
+        let (probabilities, _) =
+            scaled_rows("probabilities", probabilities.into(), &alphabet, probability_sum)?;
         if checked_sum("nsites", &[nsites])? == 0.0 {
             return Err(Error::argument("nsites", "must be above 0"));
         }
@@ -62,7 +63,7 @@ impl Motif {
 
     /// Takes `counts` of shape (width, letters). The number of sites is their median row sum.
     pub fn from_counts(alphabet: Alphabet, counts: ArrayView2<f64>) -> Result<Self> {
-        let (probabilities, mut sums) = scaled_rows("counts", counts, &alphabet, count_sum)?;
+        let (probabilities, mut sums) = scaled_rows("counts", counts.into(), &alphabet, count_sum)?;
         let middle = sums.len() / 2;
         let nsites = *sums.select_nth_unstable_by(middle, f64::total_cmp).1;
         // Fractional counts of 7 sites may add up to 7.000000000000001.
@@ -191,7 +192,7 @@ pub(crate) fn stochastic_rows(
     matrix: ArrayView2<f64>,
     alphabet: &Alphabet,
 ) -> Result<Array2<f64>> {
-    Ok(scaled_rows(name, matrix, alphabet, probability_sum)?.0)
+    Ok(scaled_rows(name, matrix.into(), alphabet, probability_sum)?.0)
 }
 
 /// Checks the values of one row, and gives their sum.
@@ -205,26 +206,25 @@ pub(crate) fn count_sum(name: &'static str, counts: &[f64]) -> Result<f64> {
     }
 }
 
-/// A copy of `matrix` with each row divided by its sum, and those sums.
+/// `matrix` in row order with each row divided by its sum, and those sums.
 fn scaled_rows(
     name: &'static str,
-    matrix: ArrayView2<f64>,
+    matrix: CowArray<f64, Ix2>,
     alphabet: &Alphabet,
     row_sum: RowSum,
 ) -> Result<(Array2<f64>, Vec<f64>)> {
     let (width, letters) = matrix.dim();
-    let misshapen = || {
-        let expected = format!("(width, {}) for {alphabet}", alphabet.size());
-        Error::argument(
-            name,
-            format!("must have the shape {expected}, but has ({width}, {letters})"),
-        )
-    };
     if width == 0 || letters != alphabet.size() {
-        return Err(misshapen());
+        let expected = format!("(width, {}) for {alphabet}", alphabet.size());
+        let message = format!("must have the shape {expected}, but has ({width}, {letters})");
+        return Err(Error::argument(name, message));
     }
     let mut sums = Vec::with_capacity(limits::MOTIF_WIDTH.check(width)?);
-    let mut values = matrix.as_slice().map_or_else(|| matrix.iter().copied().collect(), Vec::from);
+    let mut matrix = match matrix.is_standard_layout() {
+        true => matrix.into_owned(),
+        false => matrix.as_standard_layout().into_owned(),
+    };
+    let values = matrix.as_slice_mut().unwrap_or_default();
     for (index, row) in values.chunks_exact_mut(letters).enumerate() {
         let sum = row_sum(name, row).map_err(|error| match error {
             Error::Argument { message, .. } => {
@@ -238,5 +238,5 @@ fn scaled_rows(
         }
         sums.push(sum);
     }
-    Ok((Array2::from_shape_vec((width, letters), values).map_err(|_| misshapen())?, sums))
+    Ok((matrix, sums))
 }

@@ -1,11 +1,23 @@
 //! What every format shares: rows of numbers, the order of their letters, and the motif they make.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 
 use crate::background::probability_sum;
 use crate::io::Source;
 use crate::motif::{DEFAULT_NSITES, RowSum, count_sum};
 use crate::{Alphabet, Error, Motif, Result, limits};
+
+const SEPARATORS: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], b" \t,;|[]\"".as_slice());
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+};
+/// The positions that room is made for at first.
+pub(super) const USUAL_WIDTH: usize = 24;
 
 /// Moves to the next line that is neither blank nor a comment.
 pub(super) fn advance_to_content(source: &mut Source) -> Result<bool> {
@@ -19,13 +31,45 @@ pub(super) fn advance_to_content(source: &mut Source) -> Result<bool> {
 
 /// The words of a line, without the punctuation that tables and spreadsheets put between them.
 pub(super) fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_separator =
-        |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '|' | '[' | ']' | '"');
-    line.split(is_separator).filter(|field| !field.is_empty())
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        loop {
+            let end = rest.bytes().position(|byte| SEPARATORS[usize::from(byte)]);
+            let (field, after) = rest.split_at(end.unwrap_or(rest.len()));
+            rest = after.get(1..).unwrap_or_default();
+            if !field.is_empty() || end.is_none() {
+                return Some(field).filter(|field| !field.is_empty());
+            }
+        }
+    })
+}
+
+/// The source's present line, with the no-break spaces of web pages made plain.
+pub(super) fn text<'a>(source: &'a Source) -> Cow<'a, str> {
+    match str::from_utf8(source.line()) {
+        Ok(line) if line.is_ascii() => line.into(),
+        _ => source.text().replace(char::is_whitespace, " ").trim().to_owned().into(),
+    }
+}
+
+/// [`str::parse`], with a short cut for plain decimals: up to 15 digits and their power of ten are
+/// exact as floats, so their quotient is rounded just as well.
+fn number(field: &str) -> Option<f64> {
+    let (mut digits, mut divisor, mut step) = (0u64, 1u64, 1);
+    for (index, byte) in field.bytes().enumerate() {
+        match byte {
+            b'0'..=b'9' if index < 15 => {
+                (digits, divisor) = (10 * digits + u64::from(byte - b'0'), divisor * step)
+            }
+            b'.' if index > 0 && step == 1 => step = 10,
+            _ => return field.parse().ok(),
+        }
+    }
+    (!field.is_empty()).then(|| digits as i64 as f64 / divisor as i64 as f64)
 }
 
 pub(super) fn is_number(field: &str) -> bool {
-    field.parse::<f64>().is_ok()
+    number(field).is_some()
 }
 
 /// Whether the words count up from 0 or 1, as the numbers of positions do.
@@ -45,7 +89,7 @@ fn has_commas_in_numbers(line: &[u8]) -> bool {
     let is_inner_comma =
         |three: &[u8]| three[1] == b',' && three[0].is_ascii_digit() && three[2].is_ascii_digit();
     let pieces = line.split(|byte| b" \t;|\"".contains(byte));
-    memchr::memchr(b',', line).is_some()
+    line.iter().fold(false, |any, &byte| any | (byte == b','))
         && line.windows(3).any(is_inner_comma)
         && pieces.filter(|piece| piece.iter().any(u8::is_ascii_digit)).count() > 1
 }
@@ -215,15 +259,19 @@ impl Matrix {
                 source.error(format!("the commas in {} are ambiguous; {hint}", source.quoted()))
             );
         }
-        let (expected, start) = (self.columns(), self.values.len());
+        let start = self.values.len();
+        if start == 0 {
+            self.values.reserve(4 * USUAL_WIDTH);
+            self.lines.reserve(USUAL_WIDTH);
+        }
         for field in fields {
-            let problem = match field.parse::<f64>() {
-                Ok(value) if value.is_finite() && value >= 0.0 => {
+            let problem = match number(field) {
+                Some(value) if value.is_finite() && value >= 0.0 => {
                     self.values.push(value.abs());
                     limits::MOTIF_WIDTH.check(self.values.len() - start)?;
                     continue;
                 }
-                Ok(value) if value < 0.0 => {
+                Some(value) if value < 0.0 => {
                     "is negative: expected counts or probabilities, not scores"
                 }
                 _ => "is not a count or a probability",
@@ -232,7 +280,8 @@ impl Matrix {
             return Err(source.error(format!("{field:?} {problem}")));
         }
         let found = self.values.len() - start;
-        if self.rows() > 0 && found != expected {
+        if found * self.rows() != start {
+            let expected = start / self.rows();
             return Err(source.error(format!("{found} numbers, but the row above has {expected}")));
         }
         self.lines.push(source.line_number());

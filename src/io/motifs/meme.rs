@@ -1,7 +1,7 @@
 //! Reading MEME's text formats: minimal, and the reports of MEME, STREME and DREME.
 
 use super::matrix::{
-    Letters, Matrix, advance_to_content, after, fields, file_order, is_number, split_word,
+    Letters, Matrix, advance_to_content, after, fields, file_order, is_number, split_word, text,
 };
 use crate::io::Source;
 use crate::motif::DEFAULT_NSITES;
@@ -21,7 +21,7 @@ pub(super) fn is_start(line: &str) -> bool {
 pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
     let (mut reader, mut motifs) = (Reader::default(), Vec::new());
     while advance_to_content(source)? {
-        let line = source.text().into_owned();
+        let line = text(source).into_owned();
         let (word, rest) = split_word(&line);
         if word == "MOTIF" || (word.eq_ignore_ascii_case("MOTIF") && !reader.is_report) {
             reader.start_motif(source, rest)?;
@@ -78,7 +78,7 @@ impl Reader {
     fn read_background(&mut self, source: &mut Source) -> Result<()> {
         self.background = (Vec::new(), source.line_number());
         while advance_to_content(source)? {
-            let line = source.text();
+            let line = text(source);
             let words: Vec<_> = fields(&line).collect();
             let pair = |pair: &[&str]| match pair {
                 [letter, value] if letter.len() == 1 => {
@@ -98,10 +98,10 @@ impl Reader {
     fn read_motif(&mut self, source: &mut Source, properties: &str) -> Result<Motif> {
         let line = Some(source.line_number());
         let number = |key: &str| -> Result<Option<f64>> {
-            let parse = |text: &str| {
+            let parse = |word: &str| {
                 let value =
-                    text.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0);
-                value.ok_or_else(|| source.error(format!("{key}= {text:?} is not a count")))
+                    word.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0);
+                value.ok_or_else(|| source.error(format!("{key}= {word:?} is not a count")))
             };
             property(properties, key).map(parse).transpose()
         };
@@ -161,11 +161,13 @@ impl Reader {
 fn read_rows(source: &mut Source) -> Result<Matrix> {
     let mut matrix = Matrix::default();
     while advance_to_content(source)? {
-        let line = source.text();
-        let Some(first) = fields(&line).next() else { continue };
+        let line = text(source);
+        if fields(&line).next().is_none() {
+            continue;
+        }
         // A row with a typing error in its first number must not pass for the end of the matrix.
-        let is_row = first.as_bytes()[0].is_ascii_digit()
-            || is_number(first)
+        let is_row = line.starts_with(|first: char| first.is_ascii_digit())
+            || fields(&line).next().is_some_and(is_number)
             || (!is_start(&line) && fields(&line).filter(|word| is_number(word)).count() >= 3);
         if !is_row {
             source.put_back();
@@ -178,9 +180,12 @@ fn read_rows(source: &mut Source) -> Result<Matrix> {
 
 /// The value of `key= value`, with or without spaces around the sign.
 fn property<'a>(properties: &'a str, key: &str) -> Option<&'a str> {
-    properties.match_indices('=').find_map(|(sign, _)| {
-        let name = properties[..sign].trim_end().rsplit([' ', '\t', ':', '=']).next()?;
-        name.eq_ignore_ascii_case(key).then(|| fields(&properties[sign + 1..]).next().unwrap_or(""))
+    memchr::memchr_iter(b'=', properties.as_bytes()).find_map(|sign| {
+        let before = properties[..sign].trim_ascii_end();
+        let (start, name) = before.split_at_checked(before.len().checked_sub(key.len())?)?;
+        let is_key = name.eq_ignore_ascii_case(key)
+            && (start.is_empty() || start.ends_with([' ', '\t', ':']));
+        is_key.then(|| fields(&properties[sign + 1..]).next().unwrap_or(""))
     })
 }
 
@@ -225,11 +230,11 @@ fn read_symbols(source: &mut Source) -> Result<(String, bool)> {
     let (mut symbols, mut has_complements) = (String::new(), false);
     while advance_to_content(source)? {
         // Every second piece between quotes is a symbol's name.
-        let line: String = source.text().split('"').step_by(2).collect();
+        let line: String = text(source).split('"').step_by(2).collect();
         if line.starts_with("**") && symbols.is_empty() {
             continue;
         }
-        if split_word(&line).0.len() > 1 && !line.contains(['~', '=']) || is_start(&source.text()) {
+        if split_word(&line).0.len() > 1 && !line.contains(['~', '=']) || is_start(&text(source)) {
             source.put_back();
             break;
         }

@@ -48,7 +48,7 @@ pub fn read_motifs(mut source: Source) -> Result<Vec<Motif>> {
     let (mut stranger, mut is_declared_empty) = (None, false);
     // Lines go to the reader of tables, which takes prose as titles, until one shows another format.
     while source.advance()? {
-        let line = source.text().into_owned();
+        let line = matrix::text(&source).into_owned();
         if tables.is_empty() && !line.is_empty() {
             if meme::is_start(&line) {
                 source.put_back();

@@ -1,6 +1,6 @@
 //! Dividing a file into titled tables of numbers: JASPAR, HOMER, and bare matrices.
 
-use super::matrix::{Letters, fields, is_number, is_ruler, split_word};
+use super::matrix::{Letters, USUAL_WIDTH, fields, is_number, is_ruler, split_word};
 use super::table::{Table, Title};
 use crate::io::Source;
 use crate::{Alphabet, Motif, Result};
@@ -37,7 +37,8 @@ impl Reader {
     }
 
     pub fn take(&mut self, source: &Source, line: &str) -> Result<()> {
-        let words: Vec<_> = fields(line).collect();
+        let mut words = Vec::with_capacity(USUAL_WIDTH);
+        words.extend(fields(line));
         // A spreadsheet's errors start as comments do.
         if words.is_empty()
             || (line.starts_with('#') && !matches!(words[0], "#DIV/0!" | "#N/A" | "#VALUE!"))

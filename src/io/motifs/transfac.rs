@@ -1,6 +1,6 @@
 //! Reading TRANSFAC matrices.
 
-use super::matrix::{Letters, Matrix, advance_to_content, fields, split_word};
+use super::matrix::{Letters, Matrix, advance_to_content, fields, split_word, text};
 use super::write::NO_MOTIFS;
 use crate::io::Source;
 use crate::{Alphabet, Motif, Result};
@@ -18,7 +18,7 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
     let (mut record, mut motifs) = (Record::default(), Vec::new());
     let mut is_declared_empty = false;
     while advance_to_content(source)? {
-        let line = source.text();
+        let line = text(source);
         let words: Vec<_> = fields(&line).collect();
         let Some(key) = words.first().map(|key| key.to_ascii_uppercase()) else { continue };
         let label = LABELS.iter().position(|label| *label == key);
