@@ -63,7 +63,7 @@ class Motif:
         """The motif of fields that the extension has checked."""
         motif = Motif.__new__(Motif)
         motif.__dict__ = fields
-        motif.probabilities.setflags(False)
+        motif.probabilities.setflags(write=False)
         return motif
 
     @staticmethod

@@ -186,15 +186,6 @@ impl Motif {
     }
 }
 
-/// A checked copy of a (width, letters) matrix, in row order, whose rows sum to 1.
-pub(crate) fn stochastic_rows(
-    name: &'static str,
-    matrix: ArrayView2<f64>,
-    alphabet: &Alphabet,
-) -> Result<Array2<f64>> {
-    Ok(scaled_rows(name, matrix.into(), alphabet, probability_sum)?.0)
-}
-
 /// Checks the values of one row, and gives their sum.
 pub(crate) type RowSum = fn(&'static str, &[f64]) -> Result<f64>;
 
