@@ -6,7 +6,7 @@ use super::Alignment;
 use super::alignment::is_insertion;
 use super::letters::{GAP, code};
 use crate::limits::{self, Limit};
-use crate::simd::purge::LANES;
+use crate::simd::purge::PADDING;
 use crate::{Monitor, Result};
 
 /// The code of a cell that its row does not cover.
@@ -21,7 +21,7 @@ const CELLS: Limit = Limit { what: "rows times the query's length", most: 4_000_
 
 /// Rows of letter codes, the query first.
 pub(super) struct Grid {
-    /// The rows, and then `LANES` more cells, so that a vector can be loaded at any cell.
+    /// The rows, and then `PADDING` more cells, so that a vector can be loaded at any cell.
     cells: Vec<u8>,
     length: usize,
     stride: usize,
@@ -39,7 +39,7 @@ impl Grid {
         }
         CELLS.check(rows.saturating_mul(length))?;
         let stride = length.next_multiple_of(WORD);
-        let mut grid = Self { cells: Vec::with_capacity(rows * stride + LANES), length, stride };
+        let mut grid = Self { cells: Vec::with_capacity(rows * stride + PADDING), length, stride };
         grid.cells.extend(residues);
         grid.cells.resize(stride, OFF);
 
@@ -60,12 +60,12 @@ impl Grid {
             grid.cells.resize(start + stride, GAP);
             uncover_gaps(&mut grid.cells[start..]);
         }
-        grid.cells.extend([OFF; LANES]);
+        grid.cells.extend([OFF; PADDING]);
         Ok(grid)
     }
 
     pub(super) fn rows(&self) -> usize {
-        (self.cells.len() - LANES) / self.stride
+        (self.cells.len() - PADDING) / self.stride
     }
 
     /// The query's length.
@@ -81,7 +81,7 @@ impl Grid {
         self.cells[row * self.stride..][..self.stride].as_chunks().0
     }
 
-    /// A row's cells from `column` on, and then at least `LANES` others.
+    /// A row's cells from `column` on, and then at least `PADDING` others.
     pub(super) fn padded(&self, row: usize, column: usize) -> &[u8] {
         &self.cells[row * self.stride + column..]
     }
@@ -95,7 +95,7 @@ impl Grid {
         let copy = self.rows();
         self.cells.truncate(copy * self.stride);
         self.cells.extend_from_within(row * self.stride..(row + 1) * self.stride);
-        self.cells.extend([OFF; LANES]);
+        self.cells.extend([OFF; PADDING]);
         copy
     }
 }

@@ -12,6 +12,8 @@ use crate::{Result, limits};
 const TITLE: &str = "Last position-specific scoring matrix computed, weighted observed percentages \
     rounded down, information per position, and relative weight of gapless real matches to \
     pseudocounts";
+/// Twenty percentages can each be rounded up.
+const MOST_PERCENT: f64 = 120.0;
 
 pub(super) fn write(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
     let width = score_width(profile);
@@ -158,6 +160,10 @@ fn parse_column(
         if has_percentages {
             frequencies[letter] = Amount::read(fields[2 + STANDARD + place])?.0 / 100.0;
         }
+    }
+    let percent = 100.0 * frequencies.iter().sum::<f64>();
+    if percent > MOST_PERCENT {
+        return Err(format!("the percentages sum to {percent:.0}"));
     }
     let summary = match fields[2 + numbers..] {
         // Some versions of psiblast divide by zero for the weight.
