@@ -24,6 +24,7 @@ import parsimotif as pm
 from common import DATA, has_peer, print_table
 
 SCOP = DATA / "scop40"
+SEARCH_OPTIONS = ("-comp_based_stats", 1, "-evalue", 100, "-max_target_seqs", 1000, "-max_hsps", 1)
 FALSE_HITS = 5
 RESAMPLES = 10_000
 
@@ -56,8 +57,7 @@ class Database:
         with tempfile.NamedTemporaryFile("w", dir=self.path.parent) as file:
             file.write(checkpoint)
             file.flush()
-            options = "-comp_based_stats 1 -evalue 100 -max_target_seqs 1000 -max_hsps 1".split()
-            command = ["psiblast", "-in_pssm", file.name, "-db", self.path, *options]
+            command = ["psiblast", "-in_pssm", file.name, "-db", self.path, *SEARCH_OPTIONS]
             hits = run([*command, "-outfmt", "6 sseqid"])
         return [line.partition("/")[0] for line in hits.splitlines() if "/" in line]
 

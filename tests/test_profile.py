@@ -40,21 +40,21 @@ def test_one_row_gives_blosum62_and_says_so():
     assert profile.ungapped.lambda_ == pytest.approx(0.3176, abs=0.01)
 
 
-def test_a_fixed_number_is_mixed_in_as_stated():
-    profile, model = pm.build_profile(FAMILY, 12.5), pm.PseudocountModel("BLOSUM62")
-    n, f = profile.observations[:, None], profile.observed
-    mixed = n * f + 12.5 * (f @ model.matrix.T) * ROBINSON / model.background
+@pytest.mark.parametrize("rule", ["psiblast", "mdl", 12.5])
+def test_pseudocounts_are_mixed_in_as_stated(rule):
+    profile, model = pm.build_profile(FAMILY, rule), pm.PseudocountModel("BLOSUM62")
+    n, m, f = profile.observations[:, None], profile.pseudocounts[:, None], profile.observed
+    mixed = n * f + m * (f @ model.matrix.T) * ROBINSON / model.background
     np.testing.assert_allclose(profile.probabilities, mixed / mixed.sum(1)[:, None], atol=1e-7)
-    assert set(profile.pseudocounts) == {12.5}
+    assert (set(profile.pseudocounts) == {12.5}) == (rule == 12.5)
 
 
-def test_mdl_takes_the_optimum_at_the_reference_depth():
+def test_mdl_scales_the_optimum_at_the_reference_depth_by_the_cube_root():
     profile, model = pm.build_profile(FAMILY, "mdl"), pm.PseudocountModel("BLOSUM62")
     n, f = profile.observations, profile.observed
     m = model.optimize(model.smooth(f, 5.5 / (n + 5.5)), 500).pseudocounts
-    np.testing.assert_allclose(profile.pseudocounts, m, rtol=1e-4)
-    odds = model.smooth(f, m / (n + m)) / model.background
-    assert np.abs(profile.scores - np.log(odds) / 0.3176).max() < 1
+    np.testing.assert_allclose(profile.pseudocounts, m * np.cbrt((n + 1) / 500), rtol=1e-4)
+    assert np.abs(profile.scores - np.log(profile.probabilities / ROBINSON) / 0.3176).max() < 1
 
 
 @pytest.mark.parametrize("rule", ["psiblast", "mdl"])

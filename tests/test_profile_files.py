@@ -108,7 +108,7 @@ def test_files_can_be_joined(read, format):
 def test_a_file_that_is_cut_short_is_refused(read, format):
     lines = PROFILE.to_text(format).splitlines(keepends=True)
     for kept in (2, 3, len(lines) // 2, len(lines) - 4):
-        with pytest.raises(pm.FormatError, match="cut short|expected the 20 letters"):
+        with pytest.raises(pm.FormatError, match=r"cut short|expected the 20 letters"):
             read("".join(lines[:kept]))
 
 

@@ -174,8 +174,8 @@ def build_profile(
     Args:
         alignment: The path of an aligned FASTA, A2M, A3M, Stockholm or Clustal file, plain or
             gzipped; an `Alignment`; or anything that `Alignment` takes, such as a list of strings.
-        pseudocounts: "psiblast" for its formula, "mdl" for the description-length optimum that the
-            formula approximates, or a number for every column.
+        pseudocounts: "psiblast" for its formula, "mdl" for the description-length optimum,
+            scaled to each column's depth, or a number for every column.
         query: The row whose residues the profile has positions for: its name, or its index from 0.
         format: The alignment's format, as in `read_alignments`.
         alphabet: "protein" accepts an alignment whose letters look like nucleotides.

@@ -11,8 +11,8 @@ use crate::pseudocount::PseudocountModel;
 use crate::pseudocount::blosum62::BACKGROUND;
 use crate::{Error, Result};
 
-/// The depth at which a column's pseudocounts are chosen. The theory holds for many observations,
-/// and the optimum hardly changes between a few hundred and a thousand.
+/// The depth at which a column's pseudocounts are chosen. The theory holds from a few hundred
+/// observations up.
 const REFERENCE_DEPTH: f64 = 500.0;
 /// The pseudocounts that take the zeros out of a column before that choice.
 const INITIAL_PSEUDOCOUNTS: f64 = 5.5;
@@ -29,7 +29,8 @@ pub enum Pseudocounts {
     /// psiblast's formula, which was fitted to the description-length optimum.
     #[default]
     Psiblast,
-    /// That optimum itself, found for each column.
+    /// That optimum itself, found for each column at 500 observations and scaled to its own number
+    /// by the cube root. Shallow alignments get fewer pseudocounts than from psiblast.
     Mdl,
     /// This many in every column, from 0.001 to 1,000,000.
     Fixed(f64),
@@ -80,12 +81,7 @@ impl Pseudocounts {
             Self::Mdl if !is_empty => (n, optimum(f, &odds, n)?),
             Self::Psiblast | Self::Mdl => fitted_formula(f, n),
         };
-        // Substitutions keep BLOSUM62's background, so the optimum takes its odds against that.
-        // psiblast takes those of the observations against Robinson's.
-        let background = if self == Self::Mdl { &BACKGROUND } else { &ROBINSON };
-        let target = |a: usize| {
-            (n * f[a] * (ROBINSON[a] / background[a]) + m * ROBINSON[a] * odds[a]) / (n + m)
-        };
+        let target = |a: usize| (n * f[a] + m * ROBINSON[a] * odds[a]) / (n + m);
         let targets = if query == X { [0.0; STANDARD] } else { std::array::from_fn(target) };
         Ok(Smoothed { targets, observations: n, pseudocounts: m })
     }
@@ -114,7 +110,11 @@ fn fitted_formula(f: &[f64; ALL], n: f64) -> (f64, f64) {
     if alpha >= 0.9999 || m >= 1e6 { (0.0, 30.0) } else { (n, m) }
 }
 
-/// The pseudocounts that describe the column in the fewest bits, were it as deep as the reference.
+/// The pseudocounts that describe the column in the fewest bits.
+///
+/// At the few observations that are usual, the direct optimum would discard the data. So it is
+/// taken at the reference depth and brought to the column's own, n + 1, by the law that it obeys
+/// where the theory holds: it goes as the cube root of the depth.
 fn optimum(f: &[f64; ALL], odds: &[f64; STANDARD], n: f64) -> Result<f64> {
     let counts: [f64; STANDARD] =
         std::array::from_fn(|a| n * f[a] + INITIAL_PSEUDOCOUNTS * BACKGROUND[a] * odds[a]);
@@ -124,5 +124,6 @@ fn optimum(f: &[f64; ALL], odds: &[f64; STANDARD], n: f64) -> Result<f64> {
     }
     let column = counts.map(|count| count / total);
     let best = PseudocountModel::blosum62().optimize(&column, REFERENCE_DEPTH, 0.0)?;
-    Ok(best.pseudocounts.clamp(*ACCEPTED_COUNTS.start(), *ACCEPTED_COUNTS.end()))
+    let m = best.pseudocounts * ((n + 1.0) / REFERENCE_DEPTH).cbrt();
+    Ok(m.clamp(*ACCEPTED_COUNTS.start(), *ACCEPTED_COUNTS.end()))
 }
