@@ -76,7 +76,9 @@ def one_alignment(folder: Path, names: list[str]) -> None:
         path.write_bytes(gzip.decompress((ALIGNMENTS / f"{name}.afa.gz").read_bytes()))
         size = f"{len(pm.read_alignments(path)[0]):,} x {len(pm.build_profile(path))}"
         ours, mdl = (
-            time_call(lambda path=path, rule=rule: pm.build_profile(path, rule).scores, 9).cpu
+            time_call(
+                lambda path=path, rule=rule: pm.build_profile(path, pseudocounts=rule).scores, 9
+            ).cpu
             for rule in ("psiblast", "mdl")
         )
         command = best_of([*PARSIMOTIF, "profile", path, "--threads", 1])

@@ -135,7 +135,7 @@ def main() -> None:
         queries = read_queries(database)[:: options.every]
         rocs = {}
         for rule in ["psiblast", *options.rules]:
-            profiles = pm.build_profiles([query.path for query in queries], rule)
+            profiles = pm.build_profiles([query.path for query in queries], pseudocounts=rule)
             hits = pool.map(lambda p: database.search(p.to_text("checkpoint")), profiles)
             rocs[rule] = np.array(list(map(database.roc, (q.domain for q in queries), hits)))
     report(database, queries, rocs)

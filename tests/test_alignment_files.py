@@ -128,7 +128,7 @@ def test_faults_are_named(saved, text, message):
 
 def test_a_format_that_the_content_contradicts_is_refused(saved):
     with pytest.raises(pm.FormatError, match="this is Stockholm, but the format is Clustal"):
-        pm.read_alignments(saved(TEXTS["stockholm"]), "clustal")
+        pm.read_alignments(saved(TEXTS["stockholm"]), format="clustal")
     with pytest.raises(pm.FormatError, match="every letter is lower case"):
         pm.read_alignments(saved(">a\nmkw\n", "x.a3m"))
 
@@ -162,6 +162,9 @@ def test_biopython_alignments_are_taken(saved):
         records = list(SeqIO.parse(file, "fasta"))
     for source in (AlignIO.read(path, "fasta"), Align.read(str(path), "fasta"), records):
         assert pm.build_profile(source) == pm.build_profile(path)
+    for letters in (records[0], records[0].seq):
+        with pytest.raises(TypeError, match="alignment: expected a list of rows"):
+            pm.build_profile(letters)
 
 
 @pytest.mark.parametrize("digital", [False, True])

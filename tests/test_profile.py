@@ -42,7 +42,7 @@ def test_one_row_gives_blosum62_and_says_so():
 
 @pytest.mark.parametrize("rule", ["psiblast", "mdl", 12.5])
 def test_pseudocounts_are_mixed_in_as_stated(rule):
-    profile, model = pm.build_profile(FAMILY, rule), pm.PseudocountModel("BLOSUM62")
+    profile, model = pm.build_profile(FAMILY, pseudocounts=rule), pm.PseudocountModel("BLOSUM62")
     n, m, f = profile.observations[:, None], profile.pseudocounts[:, None], profile.observed
     mixed = n * f + m * (f @ model.matrix.T) * ROBINSON / model.background
     np.testing.assert_allclose(profile.probabilities, mixed / mixed.sum(1)[:, None], atol=1e-7)
@@ -50,7 +50,7 @@ def test_pseudocounts_are_mixed_in_as_stated(rule):
 
 
 def test_mdl_scales_the_optimum_at_the_reference_depth_by_the_cube_root():
-    profile, model = pm.build_profile(FAMILY, "mdl"), pm.PseudocountModel("BLOSUM62")
+    profile, model = pm.build_profile(FAMILY, pseudocounts="mdl"), pm.PseudocountModel("BLOSUM62")
     n, f = profile.observations, profile.observed
     m = model.optimize(model.smooth(f, 5.5 / (n + 5.5)), 500).pseudocounts
     np.testing.assert_allclose(profile.pseudocounts, m * np.cbrt((n + 1) / 500), rtol=1e-4)
@@ -61,7 +61,7 @@ def test_mdl_scales_the_optimum_at_the_reference_depth_by_the_cube_root():
 def test_columns_like_the_background_have_finite_pseudocounts(rule):
     rng = random.Random(0)
     rows = ["".join(rng.choices(STANDARD, ROBINSON, k=12)) for _ in range(3000)]
-    profile = pm.build_profile(rows, rule)
+    profile = pm.build_profile(rows, pseudocounts=rule)
     assert np.isfinite(profile.pseudocounts).all()
     assert np.abs(profile.scores).max() <= 1
     np.testing.assert_allclose(profile.probabilities, np.tile(ROBINSON, (12, 1)), atol=0.02)
@@ -99,6 +99,7 @@ def test_the_query_is_chosen_by_name_or_index():
         ({"alignment": ["MKW", "M1W"]}, ValueError, "row 2 .* has '1'"),
         ({"alignment": ["MKW", "MéW"]}, ValueError, "row 2 .* has 'é'"),
         ({"alignment": ["MKW", 3]}, TypeError, "alignment: item 1"),
+        ({"alignment": {"MKW", "MRW"}}, TypeError, "alignment: .* got set"),
         ({"alignment": None}, TypeError, "alignment"),
         ({"alignment": "MKWLE"}, ValueError, "alignment: .* list of strings"),
         ({"alignment": ">a\nMKW\n"}, ValueError, "alignment: .* list of strings"),
@@ -196,7 +197,7 @@ def rows_of(length):
 
 @given(st.integers(1, 25).flatmap(rows_of), st.sampled_from(["psiblast", "mdl", 0.001, 1e6]))
 def test_any_alignment_gives_distributions_that_survive_a_pickle(rows, rule):
-    profile = pm.build_profile(rows, rule, alphabet="protein")
+    profile = pm.build_profile(rows, pseudocounts=rule, alphabet="protein")
     assert profile.query == rows[0].upper().replace("-", "").replace(".", "")
     for matrix in (profile.observed, profile.probabilities):
         np.testing.assert_allclose(matrix.sum(axis=1), 1)

@@ -29,7 +29,9 @@ def test_it_prints_the_ascii_pssm_and_nothing_else(cli):
 def test_options_reach_the_profile(cli, tmp_path, query):
     options = ["--pseudocounts", "mdl", "--format", "checkpoint", "-o", tmp_path / "out", *query]
     assert cli("profile", "-", *options, input=FAMILY.read_text()).returncode == 0
-    assert pm.read_profile(tmp_path / "out") == pm.build_profile(FAMILY, "mdl", query=2)
+    assert pm.read_profile(tmp_path / "out") == pm.build_profile(
+        FAMILY, pseudocounts="mdl", query=2
+    )
 
 
 def test_a_bad_file_loses_no_other(cli, tmp_path):

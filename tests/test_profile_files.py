@@ -31,7 +31,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("rule", ["psiblast", "mdl", 7])
 def test_a_checkpoint_holds_the_profile_exactly(read, rule):
-    profile = pm.build_profile(ALIGNMENT, rule)
+    profile = pm.build_profile(ALIGNMENT, pseudocounts=rule)
     assert read(profile.to_text("checkpoint")) == profile
 
 
@@ -39,6 +39,15 @@ def test_a_table_holds_every_attribute(read):
     copy = read(PROFILE.to_text("tsv"))
     for name in ["name", "query_name", "query", "scores", "ungapped", "gapped", *ARRAYS]:
         np.testing.assert_array_equal(getattr(copy, name), getattr(PROFILE, name))
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
+def test_a_table_survives_a_data_frame(read, options):
+    pandas = pytest.importorskip("pandas")
+    table = pandas.read_csv(io.StringIO(PROFILE.to_text("tsv")), sep="\t")
+    copy = read(table.astype({"depth": float}).assign(note="mine").iloc[:, ::-1].to_csv(**options))
+    for name in ["scores", *ARRAYS]:
+        np.testing.assert_allclose(getattr(copy, name), getattr(PROFILE, name), atol=1e-12)
 
 
 def test_an_ascii_pssm_holds_scores_and_rounded_frequencies(read):
@@ -127,6 +136,8 @@ def test_a_file_that_is_cut_short_is_refused(read, format):
         ("checkpoint", "query seq", "other seq", "lacks query"),
         ("tsv", "\t3\tX", "\t4\tX", "line 4: expected position 3"),
         ("tsv", "\t3\tX\t-1", "\t3\tX\tnan", "line 4: score_A"),
+        ("tsv", "\t3\n", "\t\n", "line 3: depth is given for only some"),
+        ("checkpoint", "user {", "user\xa0{", "not plain ASCII"),
         ("tsv", "probability_W", "other", "probability_W"),
     ],
 )
@@ -177,10 +188,10 @@ def test_names_stay_text(tmp_path_factory, name):
     pandas = pytest.importorskip("pandas")
     profile = pm.build_profile(pm.Alignment(["MKW", "MRW"], names=[f'"{name}#', "b"], name=name))
     path = tmp_path_factory.getbasetemp() / "named"
-    profile.write(path, "checkpoint")
+    profile.write(path, format="checkpoint")
     assert path.read_text().isascii()
     assert pm.read_profile(path) == profile
-    profile.write(path, "tsv")
+    profile.write(path, format="tsv")
     table = pandas.read_csv(io.StringIO(profile.to_text("tsv")), sep="\t")
     expected = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", profile.query_name)
     assert list(table["query_name"]) == [expected] * 3
@@ -191,7 +202,7 @@ def test_names_stay_text(tmp_path_factory, name):
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "kept").write_text("old")
     with pytest.raises(ValueError, match="format"):
-        PROFILE.write(tmp_path / "kept", "xml")
+        PROFILE.write(tmp_path / "kept", format="xml")
     with pytest.raises(FileNotFoundError):
         PROFILE.write(tmp_path / "missing" / "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

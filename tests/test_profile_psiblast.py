@@ -120,7 +120,7 @@ def rpsblast_hits(checkpoint, folder):
 @pytest.mark.parametrize("hits", [psiblast_hits, rpsblast_hits])
 def test_blast_finds_the_same_hits_with_our_checkpoint(search, hits, tmp_path):
     folder, theirs = search
-    pm.build_profile(folder / "family.fa").write(tmp_path / "ours.asn", "checkpoint")
+    pm.build_profile(folder / "family.fa").write(tmp_path / "ours.asn", format="checkpoint")
     expected = hits(theirs, folder)
     assert len(expected) > 50
     assert hits(tmp_path / "ours.asn", folder) == expected
@@ -135,10 +135,10 @@ def test_blast_takes_every_kind_of_checkpoint(search, hits, kind, tmp_path):
     profile = {
         "one row": pm.build_profile(family.rows[:1]),
         "odd names": pm.build_profile(pm.Alignment(family, names=[name] * len(family), name="é{")),
-        "mdl": pm.build_profile(family, "mdl"),
+        "mdl": pm.build_profile(family, pseudocounts="mdl"),
         "from ascii": pm.read_profile(folder / "psiblast.pssm"),
     }[kind]
-    profile.write(tmp_path / "ours.asn", "checkpoint")
+    profile.write(tmp_path / "ours.asn", format="checkpoint")
     assert len(hits(tmp_path / "ours.asn", folder)) > 20
 
 
@@ -152,4 +152,5 @@ def test_files_of_a_search_round_are_read(search, tmp_path):
     assert checkpoint.query == ascii.query == query
     assert checkpoint.name == "first protein of the family"
     np.testing.assert_array_equal(checkpoint.scores, ascii.scores)
-    np.testing.assert_allclose(checkpoint.ungapped, ascii.ungapped, atol=1e-4)
+    stated = re.search(r"PSI Ungapped +(\S+) +(\S+)", (tmp_path / "b").read_text()).groups()
+    assert (ascii.ungapped.k, ascii.ungapped.lambda_) == tuple(map(float, stated))

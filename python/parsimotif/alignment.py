@@ -98,7 +98,7 @@ class Alignment:
         self._store = _native.AlignedRows(**state)
 
 
-def read_alignments(path: Path, format: str | None = None) -> list[Alignment]:
+def read_alignments(path: Path, *, format: str | None = None) -> list[Alignment]:
     """Reads every alignment of a file, plain or gzipped. Stockholm can hold several.
 
     Args:
@@ -143,14 +143,21 @@ def _unpack(source: Any) -> tuple[list[str], list[str], str]:
         return list(msa.alignment), list(map(_decoded, msa.names)), _decoded(msa.name or "")
     if library == "Bio" and hasattr(source, "coordinates"):
         return list(source), list(map(_record_name, source.sequences)), ""
-    if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
-        raise TypeError(f"alignment: expected a list of rows, but got {source!r:.80}")
+    if not isinstance(source, Iterable) or _iterates_over_no_rows(source):
+        raise TypeError(f"alignment: expected a list of rows, but got {type(source).__name__}")
     items = list(source.values() if isinstance(source, Mapping) else source)
     names = [str(name) for name in source] if isinstance(source, Mapping) else []
     if set(map(type, items)) <= {str}:
         return items, names, ""
     rows = [_row_text(item, index) for index, item in enumerate(items)]
     return rows, names or list(map(_record_name, items)), ""
+
+
+def _iterates_over_no_rows(source: object) -> bool:
+    """Whether iterating would give single letters, labels, or rows without order or gaps."""
+    kinds = {kind.__name__ for kind in type(source).__mro__}
+    others = {"Seq", "MutableSeq", "SeqRecord", "DataFrame", "Sequences"}
+    return isinstance(source, str | bytes | set | frozenset) or not kinds.isdisjoint(others)
 
 
 def _decoded(value: str | bytes) -> str:

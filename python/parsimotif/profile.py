@@ -123,7 +123,7 @@ class Profile:
 
         return make_logo(self.probabilities, "protein", title=self.name)
 
-    def write(self, path: Path, format: str = "ascii") -> None:
+    def write(self, path: Path, *, format: str = "ascii") -> None:
         """Writes the profile, whole or not at all.
 
         Args:
@@ -162,8 +162,8 @@ class Profile:
 
 def build_profile(
     alignment: AlignmentSource,
-    pseudocounts: str | float = "psiblast",
     *,
+    pseudocounts: str | float = "psiblast",
     query: str | int = 0,
     format: str | None = None,
     alphabet: str | None = None,
@@ -195,8 +195,8 @@ def build_profile(
 @overload
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
-    pseudocounts: str | float = ...,
     *,
+    pseudocounts: str | float = ...,
     query: str | int = ...,
     format: str | None = ...,
     alphabet: str | None = ...,
@@ -207,8 +207,8 @@ def build_profiles(
 @overload
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
-    pseudocounts: str | float = ...,
     *,
+    pseudocounts: str | float = ...,
     query: str | int = ...,
     format: str | None = ...,
     alphabet: str | None = ...,
@@ -218,8 +218,8 @@ def build_profiles(
 ) -> list[Profile | Exception]: ...
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
-    pseudocounts: str | float = "psiblast",
     *,
+    pseudocounts: str | float = "psiblast",
     query: str | int = 0,
     format: str | None = None,
     alphabet: str | None = None,

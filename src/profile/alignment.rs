@@ -7,7 +7,7 @@ use super::letters::{GAP, INVALID, code};
 use crate::{Error, Result, limits};
 
 /// The letters that are looked at to tell nucleotides from protein.
-const SAMPLED_LETTERS: usize = 20_000;
+const SAMPLED_LETTERS: usize = 4096;
 
 /// The format of an alignment file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,8 +12,9 @@ const BLOSUM62_GAPPED: Statistics = Statistics { lambda: 0.267, k: 0.041, h: 0.1
 
 const SMALLEST_TERM: f64 = 1e-4;
 const MOST_TERMS: u32 = 100;
+const NEGLIGIBLE: f64 = 1e-14;
 /// No sensible profile has a wider range of scores, and K takes time in proportion.
-const WIDEST_RANGE: usize = 1000;
+const WIDEST_RANGE: usize = 300;
 
 /// A score S between sequences of m and n letters has the E-value K·m·n·exp(−λ·S).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,13 +113,18 @@ impl Distribution {
     /// BLAST does.
     fn series(&self, lambda: f64) -> f64 {
         let (mut total, mut sums, decay) = (0.0, vec![1.0], (-lambda).exp());
+        // The score of `sums[0]`, and the one below which a sum is too rare to come back from.
+        let (mut lowest, floor) = (0, (NEGLIGIBLE.ln() / lambda) as i32);
         for n in 1..=MOST_TERMS {
             let mut next = vec![0.0; sums.len() + self.probabilities.len() - 1];
             for (shift, &p) in self.probabilities.iter().enumerate().filter(|(_, p)| **p > 0.0) {
                 next[shift..].iter_mut().zip(&sums).for_each(|(next, sum)| *next += p * sum);
             }
-            sums = next;
-            let (negative, others) = sums.split_at((self.lowest.unsigned_abs() * n) as usize);
+            let lost = floor.saturating_sub(lowest + self.lowest).max(0);
+            lowest += self.lowest + lost;
+            let end = next.iter().rposition(|&p| p > NEGLIGIBLE).map_or(0, |last| last + 1);
+            sums = next[lost as usize..end.max((lost - lowest) as usize)].to_vec();
+            let (negative, others) = sums.split_at(lowest.unsigned_abs() as usize);
             let damped = negative.iter().fold(0.0, |sum, p| (sum + p) * decay);
             let term = (damped + others.iter().sum::<f64>()) / f64::from(n);
             total += term;

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -131,14 +132,16 @@ def _write_folder(builder: _Builder, options: argparse.Namespace) -> None:
     """An input's file is named after it, and a family's after its input and itself."""
     stems, extension = output_stems(options.alignments), _native.pssm_extension(options.format)
     taken = {stem.casefold() for stem in stems}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
 
     def path(stem: str) -> str:
         return os.path.join(options.output, f"{stem}.{extension}")
 
     def family_stem(index: int, name: str) -> str:
         first = stems[index] + "." + re.sub(r"[^\w.+-]", "_", name, flags=re.ASCII)[:100]
-        numbered = (f"{first}-{number}" for number in itertools.count(2))
-        stem = next(s for s in itertools.chain([first], numbered) if s.casefold() not in taken)
+        stem = first
+        while stem.casefold() in taken:
+            stem = f"{first}-{next(numbers[first.casefold()])}"
         taken.add(stem.casefold())
         return stem
 

@@ -72,6 +72,10 @@ impl Document {
                     _ => {
                         let end = rest.iter().position(|byte| b" \t{},\"'".contains(byte));
                         let (word, after) = rest.split_at(end.unwrap_or(rest.len()));
+                        if !word.iter().all(u8::is_ascii_graphic) {
+                            let found = String::from_utf8_lossy(word);
+                            return Err(source.error(format!("{found:.40?} is not plain ASCII")));
+                        }
                         document.push(Kind::Word, word, line);
                         after
                     }
@@ -79,7 +83,7 @@ impl Document {
             }
         }
         if quote.is_some() || !open_lists.is_empty() {
-            return Err(source.error("the checkpoint ends in mid-air: it is cut short"));
+            return Err(source.error("the checkpoint ends within a value: it is cut short"));
         }
         Ok(document)
     }

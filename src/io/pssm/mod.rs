@@ -154,7 +154,8 @@ trait Field: FromStr {
     }
 
     fn read(text: &str) -> std::result::Result<Self, String> {
-        let value = text.parse().ok().filter(Self::is_valid);
+        // A table that went through a data frame can have 3.0 for 3.
+        let value = text.strip_suffix(".0").unwrap_or(text).parse().ok().filter(Self::is_valid);
         value.ok_or_else(|| format!("expected {} but found {text:.40?}", Self::EXPECTED))
     }
 }

@@ -61,7 +61,7 @@ pub(super) fn starts_at(line: &str) -> bool {
     separator(line).is_some()
 }
 
-/// Spreadsheets save with commas or semicolons.
+/// Spreadsheets save with commas, or with semicolons and decimal commas.
 fn separator(header: &str) -> Option<char> {
     ['\t', ',', ';'].into_iter().find(|&separator| {
         let has = |name| fields(header, separator).any(|field| field.eq_ignore_ascii_case(name));
@@ -103,7 +103,7 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Profile>> {
     let place = |name: &String| found.iter().position(|field| field.eq_ignore_ascii_case(name));
     let places: Vec<_> = names.iter().map(place).collect();
 
-    let (mut profiles, mut rows) = (Vec::new(), Vec::new());
+    let (mut profiles, mut rows, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
     while super::advance_to_content(source)? {
         let line = String::from_utf8_lossy(source.raw_line());
         let values: Vec<_> = fields(&line, separator).collect();
@@ -114,10 +114,22 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Profile>> {
             let (expected, found) = (found.len(), values.len());
             return Err(source.error(format!("expected {expected} fields but found {found}")));
         }
-        let values: Vec<_> = places.iter().map(|at| at.map_or("", |at| &values[at])).collect();
+        let mut values: Vec<_> =
+            places.iter().map(|at| at.map_or("", |at| &values[at]).into()).collect();
+        if separator == ';' {
+            values[NAMES.len()..].iter_mut().for_each(|value: &mut Cow<str>| {
+                *value = value.replace(',', ".").into();
+            });
+        }
         let row = parse_row(&values, &names).map_err(|message| source.error(message))?;
-        if row.position == 1 && !rows.is_empty() {
-            profiles.push(assemble(&std::mem::take(&mut rows)));
+        let is_empty = values[NAMES.len()..].iter().map(|value| value.is_empty());
+        if row.position == 1 {
+            profiles.extend((!rows.is_empty()).then(|| assemble(&std::mem::take(&mut rows))));
+            lacking = is_empty.clone().collect();
+        }
+        if let Some(odd) = is_empty.zip(&lacking).position(|(here, &first)| here != first) {
+            let name = &names[NAMES.len() + odd];
+            return Err(source.error(format!("{name} is given for only some positions")));
         }
         let expected = limits::QUERY_LENGTH.check(rows.len() + 1)?;
         if row.position as usize != expected {
@@ -136,19 +148,20 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Profile>> {
 type Parsed<T> = std::result::Result<T, String>;
 
 /// `values` are in the order of `names`, which is that of the header that we write.
-fn parse_row(values: &[&str], names: &[String]) -> Parsed<Row> {
+fn parse_row(values: &[Cow<str>], names: &[String]) -> Parsed<Row> {
     let fields = Fields { values, names };
     let [scores, observed, probabilities, summaries] =
         [0, 1, 2, 3].map(|matrix| NAMES.len() + matrix * STANDARD);
     let query = values[3].as_bytes().try_into().ok().and_then(|[letter]: [u8; 1]| residue(letter));
     let query = query.ok_or_else(|| format!("query: {:.40?} is no amino acid", values[3]))?;
     let amount = |index| Ok::<_, String>(fields.optional(index)?.map(|Amount(value)| value));
+    let has_observed = values[observed..probabilities].iter().any(|value| !value.is_empty());
     Ok(Row {
-        names: [values[0].to_owned(), values[1].to_owned()],
+        names: [values[0].to_string(), values[1].to_string()],
         position: fields.required(2)?,
         query,
         scores: with_other_letters(fields.letters(scores, |score| score)?, query),
-        observed: amount(observed)?.map(|_| fields.distribution(observed)).transpose()?,
+        observed: has_observed.then(|| fields.distribution(observed)).transpose()?,
         probabilities: fields.distribution(probabilities)?,
         information: fields.optional(summaries)?,
         observations: amount(summaries + 1)?,
@@ -158,13 +171,13 @@ fn parse_row(values: &[&str], names: &[String]) -> Parsed<Row> {
 }
 
 struct Fields<'a> {
-    values: &'a [&'a str],
+    values: &'a [Cow<'a, str>],
     names: &'a [String],
 }
 
 impl Fields<'_> {
     fn required<T: Field>(&self, index: usize) -> Parsed<T> {
-        T::read(self.values[index]).map_err(|message| format!("{}: {message}", self.names[index]))
+        T::read(&self.values[index]).map_err(|message| format!("{}: {message}", self.names[index]))
     }
 
     fn optional<T: Field>(&self, index: usize) -> Parsed<Option<T>> {
