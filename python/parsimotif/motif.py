@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Floats, floats, real, text
@@ -159,6 +159,11 @@ class Motif:
     def _repr_svg_(self) -> str:
         return self.logo().svg
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return (
+            np.array(self.probabilities, dtype) if copy else np.asarray(self.probabilities, dtype)
+        )
+
     def __len__(self) -> int:
         return self.width
 
@@ -190,6 +195,17 @@ class Motif:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.probabilities.setflags(write=False)
+
+
+def as_motif(name: str, motif: Motif | ArrayLike, alphabet: str | None) -> Motif:
+    """A motif, or a matrix as one. Errors call the argument `name`."""
+    if isinstance(motif, Motif):
+        return motif
+    matrix = floats(name, motif, 2)
+    try:
+        return Motif(matrix, alphabet or ("protein" if matrix.shape[1] == 20 else "dna"))
+    except ValueError as error:
+        raise ValueError(f"{name}: {str(error).removeprefix('probabilities: ')}") from None
 
 
 def _finite_or_none(name: str, value: float | None) -> float | None:

@@ -41,10 +41,19 @@ impl CodeLengths {
         ends.map(|ends| f64::from(ends[1].wrapping_sub(ends[0])) / f64::from(UNITS_PER_BIT))
     }
 
-    /// The bits of `length` letters from `start` on.
-    #[inline]
-    pub fn of(&self, start: usize, length: usize) -> f32 {
-        self.totals[start + length].wrapping_sub(self.totals[start]) as f32 / UNITS_PER_BIT
+    /// The length of each window of a run, in a smaller number of parts of a bit: a power of two.
+    pub fn windows(
+        &self,
+        run: std::ops::Range<usize>,
+        width: usize,
+        units_per_bit: f32,
+    ) -> impl Iterator<Item = i32> {
+        let (totals, shift) =
+            (&self.totals[run.start..=run.end], ((UNITS_PER_BIT / units_per_bit) as u32).ilog2());
+        totals
+            .iter()
+            .zip(&totals[width..])
+            .map(move |(start, end)| end.wrapping_sub(*start) >> shift)
     }
 }
 
@@ -53,6 +62,8 @@ impl CodeLengths {
 pub(crate) enum Context<'a> {
     /// A fixed code, which likelihoods are then relative to.
     Coded(&'a CodeLengths),
+    /// Equal frequencies, which likelihoods are then relative to.
+    Uniform,
     /// One distribution. It is folded into the motif's scores, and needs no walk over the letters.
     Shared { tables: [Vec<f64>; 2], letter_counts: &'a [u32] },
     /// One distribution before the site and one after it.
@@ -60,7 +71,7 @@ pub(crate) enum Context<'a> {
 }
 
 /// What a context says of one sequence, in bits.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Baseline {
     /// What every other figure, the windows' values included, is relative to.
     pub offset: f64,
@@ -69,6 +80,7 @@ pub(crate) struct Baseline {
 }
 
 /// The posteriors of one sequence's states.
+#[derive(Default)]
 pub(crate) struct Weights {
     /// As [`Baseline::free`].
     pub free: [[f64; 2]; 2],
@@ -96,15 +108,18 @@ impl<'a> Context<'a> {
 
     /// `left` is upstream of the motif on the motif's own strand.
     pub fn sided(left: &[f64], right: &[f64]) -> Self {
-        let ([left, left_flipped], [right, right_flipped]) = (strand_tables(left), strand_tables(right));
+        let ([left, left_flipped], [right, right_flipped]) =
+            (strand_tables(left), strand_tables(right));
         Self::Sided { before: [left, right_flipped], after: [right, left_flipped] }
     }
 
     /// The motif's scores, in bits.
     pub fn scores(&self, motif: &Array2<f64>) -> Array2<f64> {
         let mut scores = motif.mapv(bits);
-        if let Self::Shared { tables, .. } = self {
-            scores -= &ndarray::aview1(&tables[0][..motif.ncols()]);
+        match self {
+            Self::Uniform => scores += (motif.ncols() as f64).log2(),
+            Self::Shared { tables, .. } => scores -= &ndarray::aview1(&tables[0][..motif.ncols()]),
+            Self::Coded(_) | Self::Sided { .. } => {}
         }
         scores
     }
@@ -115,10 +130,21 @@ impl<'a> Context<'a> {
         match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
-                    let (totals, vectors) = (&lengths.totals[stretch.origin..], stretch.vectors.clone());
-                    kernels::fill_code_lengths(level, totals, at.width, strands, &mut windows.values[vectors]);
+                    let (totals, vectors) =
+                        (&lengths.totals[stretch.origin..], stretch.vectors.clone());
+                    kernels::fill_code_lengths(
+                        level,
+                        totals,
+                        at.width,
+                        strands,
+                        &mut windows.values[vectors],
+                    );
                 }
-                Baseline { offset: 0.0, free: [[0.0; 2]; 2] }
+                Baseline::default()
+            }
+            Self::Uniform => {
+                kernels::fill(level, Lanes::default(), windows.all_values());
+                Baseline::default()
             }
             Self::Shared { tables, letter_counts } => {
                 let counts = at.row(letter_counts);
@@ -148,7 +174,7 @@ impl<'a> Context<'a> {
         for (strand, [before, after]) in counts.iter_mut().enumerate().take(at.strands) {
             let ([all_before, all_after], site) = (weights.free[strand], weights.site[strand]);
             match self {
-                Self::Coded(_) => {}
+                Self::Coded(_) | Self::Uniform => {}
                 // The sites' own letters are taken off at the end.
                 Self::Shared { letter_counts, .. } => {
                     for (sum, &count) in before.iter_mut().zip(at.row(letter_counts)) {
@@ -167,7 +193,9 @@ impl<'a> Context<'a> {
                         ahead += posterior;
                     });
                     let mut behind = all_after;
-                    for ((&code, starting), ending) in codes.iter().zip(&scratch[at.width..]).zip(&*scratch) {
+                    for ((&code, starting), ending) in
+                        codes.iter().zip(&scratch[at.width..]).zip(&*scratch)
+                    {
                         (ahead, behind) = (ahead - starting, behind + ending);
                         before[usize::from(code)] += all_before + ahead;
                         after[usize::from(code)] += behind;
@@ -178,14 +206,20 @@ impl<'a> Context<'a> {
     }
 
     /// The left and right counts, on the motif's own strand, from those of [`count`](Self::count).
-    pub fn left_and_right(&self, counts: &[[Vec<f64>; 2]; 2], motif: &Array2<f64>) -> [Vec<f64>; 2] {
+    pub fn left_and_right(
+        &self,
+        counts: &[[Vec<f64>; 2]; 2],
+        motif: &Array2<f64>,
+    ) -> [Vec<f64>; 2] {
         let size = motif.ncols();
         let side = |side: usize| {
-            (0..size).map(move |a| (counts[0][side][a] + counts[1][1 - side][size - 1 - a]).max(0.0))
+            (0..size)
+                .map(move |a| (counts[0][side][a] + counts[1][1 - side][size - 1 - a]).max(0.0))
         };
         if let Self::Shared { .. } = self {
             let outside = side(0).zip(side(1)).zip(motif.columns());
-            let half: Vec<_> = outside.map(|((a, b), inside)| (a + b - inside.sum()).max(0.0) / 2.0).collect();
+            let half: Vec<_> =
+                outside.map(|((a, b), inside)| (a + b - inside.sum()).max(0.0) / 2.0).collect();
             return [half.clone(), half];
         }
         [side(0).collect(), side(1).collect()]
@@ -240,7 +274,8 @@ fn fill_sided(
             passed += beyond.get(start).map_or(0.0, |&code| after[usize::from(code)]);
         }
         outside.iter_mut().for_each(|outside| *outside += passed);
-        free[strand] = [all_before, passed + inside.iter().map(|&code| after[usize::from(code)]).sum::<f64>()];
+        free[strand] =
+            [all_before, passed + inside.iter().map(|&code| after[usize::from(code)]).sum::<f64>()];
         for stretch in &windows.stretches {
             let valid = &outside[stretch.starts.start - first..stretch.starts.end - first];
             offset = valid.iter().fold(offset, |most, &bits| if bits > most { bits } else { most });

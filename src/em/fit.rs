@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::engine::Sample;
+use super::sample::Sample;
 use super::step::Stepper;
 use super::{Contexts, Model, Occurrence, PositionPrior, Posteriors, m_step};
 use crate::background::{self, checked_sum};
@@ -109,7 +109,8 @@ pub fn fit_motif(
             motif_of(sequences, width, |_, letter| composition[letter])?
         }
     };
-    let mut model = first_model(motif, &composition, options)?.checked(sequences.alphabet(), sequences.len())?;
+    let mut model = first_model(motif, &composition, options)?
+        .checked(sequences.alphabet(), sequences.len())?;
     let stepper = Stepper::new(sequences, &model, monitor)?;
     let fitter = Fitter { sequences, stepper, composition, options, monitor };
     if let Start::Width(_) = start {
@@ -135,9 +136,14 @@ fn composition(sequences: &Sequences) -> Result<Vec<f64>> {
     }
 }
 
-fn motif_of(sequences: &Sequences, width: usize, cell: impl Fn(usize, usize) -> f64) -> Result<Motif> {
+fn motif_of(
+    sequences: &Sequences,
+    width: usize,
+    cell: impl Fn(usize, usize) -> f64,
+) -> Result<Motif> {
     let alphabet = sequences.alphabet();
-    let matrix = Array2::from_shape_fn((width, alphabet.size()), |(column, letter)| cell(column, letter));
+    let matrix =
+        Array2::from_shape_fn((width, alphabet.size()), |(column, letter)| cell(column, letter));
     Motif::new(alphabet.clone(), matrix, 1.0)
 }
 
@@ -176,9 +182,16 @@ struct Fitter<'a> {
 }
 
 impl Fitter<'_> {
-    fn run(&self, sample: &Sample, model: Model, steps: usize, report: impl Fn(usize)) -> Result<Run> {
+    fn run(
+        &self,
+        sample: &Sample,
+        model: Model,
+        steps: usize,
+        report: impl Fn(usize),
+    ) -> Result<Run> {
         let least_gain = self.options.tolerance * sample.iter().len() as f64;
-        let mut run = Run { model, log_likelihoods: Vec::new(), objective: f64::NAN, converged: false };
+        let mut run =
+            Run { model, log_likelihoods: Vec::new(), objective: f64::NAN, converged: false };
         loop {
             let expectation = self.stepper.expect(sample, &run.model, false)?;
             let objective = expectation.log_likelihood + self.log_prior(&run.model);
@@ -199,12 +212,14 @@ impl Fitter<'_> {
         let contexts = sides[..if self.options.shared_background { 1 } else { 2 }].iter().copied();
         let probabilities = model.motif.probabilities().into_iter().chain(contexts.flatten());
         let logs = probabilities.map(|p| p.max(f64::MIN_POSITIVE).ln());
-        self.options.pseudocounts * logs.zip(standard.iter().cycle()).map(|(log, p)| log * p).sum::<f64>()
+        self.options.pseudocounts
+            * logs.zip(standard.iter().cycle()).map(|(log, p)| log * p).sum::<f64>()
     }
 
     /// The motif that does best in short trials: from random windows, then from shifts of the best.
     fn best_start(&self, model: &Model) -> Result<Motif> {
-        let (sequences, width, restarts) = (self.sequences, model.motif.width(), self.options.restarts);
+        let (sequences, width, restarts) =
+            (self.sequences, model.motif.width(), self.options.restarts);
         if RESTARTS.check(restarts)? == 0 {
             return Err(Error::argument("restarts", "must be at least 1"));
         }
@@ -238,11 +253,14 @@ impl Fitter<'_> {
             self.monitor.progress("trying starts", done.fetch_add(1, Ordering::Relaxed) + 1, 0);
             Ok((start.motif, run))
         };
-        let better = |a: (Motif, Run), b: (Motif, Run)| Ok(if b.1.objective > a.1.objective { b } else { a });
+        let better = |a: (Motif, Run), b: (Motif, Run)| {
+            Ok(if b.1.objective > a.1.objective { b } else { a })
+        };
         let from_window = |&start: &usize| {
             motif_of(sequences, width, |column, letter| {
                 let is_seen = usize::from(sequences.all_codes()[start + column]) == letter;
-                (1.0 - WINDOW_SHARE) * self.composition[letter] + if is_seen { WINDOW_SHARE } else { 0.0 }
+                (1.0 - WINDOW_SHARE) * self.composition[letter]
+                    + if is_seen { WINDOW_SHARE } else { 0.0 }
             })
         };
         let best = windows.par_iter().map(from_window).map(trial).try_reduce_with(better);
@@ -251,7 +269,8 @@ impl Fitter<'_> {
             let fitted = best.model.motif.probabilities();
             let shifted = |&shift: &isize| {
                 motif_of(sequences, width, |column, letter| {
-                    let cell = column.checked_add_signed(shift).and_then(|c| fitted.get([c, letter]));
+                    let cell =
+                        column.checked_add_signed(shift).and_then(|c| fitted.get([c, letter]));
                     // Blurred, so that a zero is not for ever.
                     0.9 * cell.unwrap_or(&self.composition[letter]) + 0.1 * self.composition[letter]
                 })

@@ -23,7 +23,9 @@ mod model;
 pub(crate) mod placement;
 mod position;
 pub(crate) mod runs;
+pub(crate) mod sample;
 mod step;
+mod task;
 mod windows;
 mod words;
 

@@ -70,7 +70,8 @@ impl Model {
     pub(crate) fn checked(&self, alphabet: &Alphabet, sequences: usize) -> Result<Self> {
         limits::FITTED_WIDTH.check(self.motif.width())?;
         if !self.motif.alphabet().shares_codes_with(alphabet) {
-            let message = format!("they are {alphabet}, but the motif is {}", self.motif.alphabet());
+            let message =
+                format!("they are {alphabet}, but the motif is {}", self.motif.alphabet());
             return Err(Error::argument("sequences", message));
         }
         if self.both_strands && !alphabet.is_nucleotide() {
@@ -85,10 +86,15 @@ impl Model {
             }
         };
         if let Some(bad) = occurrences.iter().find(|value| !(0.0..=1.0).contains(*value)) {
-            return Err(Error::argument("occurrence", format!("must be from 0 to 1, but got {bad}")));
+            return Err(Error::argument(
+                "occurrence",
+                format!("must be from 0 to 1, but got {bad}"),
+            ));
         }
         let contexts = match &self.contexts {
-            Contexts::Shared(both) => Contexts::Shared(distribution("left", both, alphabet.size())?),
+            Contexts::Shared(both) => {
+                Contexts::Shared(distribution("left", both, alphabet.size())?)
+            }
             Contexts::Separate { left, right } => Contexts::Separate {
                 left: distribution("left", left, alphabet.size())?,
                 right: distribution("right", right, alphabet.size())?,

@@ -4,9 +4,6 @@ use super::context::{Baseline, Place, Weights};
 use super::windows::Windows;
 use crate::simd::em::{self as kernels, LANES, Lanes};
 
-/// Windows whose posterior odds are below 2 to this power hold no site in [`any_number`].
-const LEAST_ODDS_BITS: f64 = -13.0;
-
 /// At most one site. `best` is the largest score, `occurrence` the prior of a site, and
 /// `total_weight` the sum of the starts' prior weights. Returns the likelihood in bits too.
 pub(crate) fn at_most_one(
@@ -26,7 +23,8 @@ pub(crate) fn at_most_one(
     let free_states = baseline.free[..at.strands].as_flattened();
     let best_free = free_states.iter().fold(f64::NEG_INFINITY, |most, &bits| most.max(bits));
     let best = f64::from(best);
-    let unit = if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
+    let unit =
+        if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
     let relative = |bits: f64| if bits >= unit { 1.0 } else { (bits - unit).exp2() };
 
     let per_strand = 1.0 / at.strands as f64;
@@ -62,11 +60,11 @@ pub(crate) struct Contender {
 }
 
 /// Any number of sites that do not overlap, each of the `starts` being one with probability
-/// `rate`. A forward and a backward sum, over the windows that stand a chance.
+/// `rate`. A forward and a backward sum, over the windows whose odds reach `least_odds`.
 pub(crate) fn any_number(
     at: &Place,
     windows: &mut Windows,
-    rate: f64,
+    [rate, least_odds]: [f64; 2],
     starts: usize,
     lanes: &mut Vec<usize>,
     contenders: &mut Vec<Contender>,
@@ -75,7 +73,7 @@ pub(crate) fn any_number(
     contenders.clear();
     for stretch in &windows.stretches {
         let values = &windows.values[stretch.vectors.clone()];
-        kernels::lanes_above(at.level, values, (LEAST_ODDS_BITS - prior) as f32, lanes);
+        kernels::lanes_above(at.level, values, (least_odds.log2() - prior) as f32, lanes);
         contenders.extend(lanes.iter().map(|&lane| Contender {
             start: windows.locate(stretch, lane).0,
             lane: stretch.vectors.start * LANES + lane,

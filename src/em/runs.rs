@@ -17,7 +17,11 @@ impl Runs {
     pub fn unambiguous(sequences: &Sequences) -> Self {
         let (codes, ambiguous) = (sequences.all_codes(), sequences.alphabet().size() as u8);
         let whole = Self {
-            ranges: sequences.offsets().windows(2).map(|ends| [ends[0] as u32, ends[1] as u32]).collect(),
+            ranges: sequences
+                .offsets()
+                .windows(2)
+                .map(|ends| [ends[0] as u32, ends[1] as u32])
+                .collect(),
             first: (0..=sequences.len() as u32).collect(),
         };
         let mut at = 0;
@@ -57,10 +61,15 @@ impl Runs {
     }
 
     /// The parts of one sequence's runs that lie in `part`.
-    pub fn within(&self, sequence: usize, part: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    pub fn within(
+        &self,
+        sequence: usize,
+        part: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
         let runs = self.slice(sequence);
         let first = runs.partition_point(|run| run[1] as usize <= part.start);
-        let overlapping = runs[first..].iter().map(range).take_while(move |run| run.start < part.end);
+        let overlapping =
+            runs[first..].iter().map(range).take_while(move |run| run.start < part.end);
         overlapping.map(move |run| run.start.max(part.start)..run.end.min(part.end))
     }
 

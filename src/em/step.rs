@@ -5,8 +5,9 @@ use std::f64::consts::LN_2;
 use ndarray::{Array2, ArrayView2};
 
 use super::context::Context;
-use super::engine::{Engine, Keep, Placement, Query, Sample};
+use super::engine::{Engine, Keep, Placement, Query};
 use super::runs::Runs;
+use super::sample::Sample;
 use super::{Contexts, Model, Occurrence, PositionCounts, add_to};
 use crate::background::{self, checked_sum};
 use crate::{Error, Monitor, Motif, Result, Sequences, limits};
@@ -92,11 +93,15 @@ pub fn e_step(
 /// Each distribution gets `pseudocounts` in all, shared out as [`background::standard`]. One with
 /// no counts at all stays as it was.
 pub fn m_step(model: &Model, expectation: &Expectation, pseudocounts: f64) -> Result<Model> {
-    let Expectation { motif_counts, left_counts, right_counts, presence, eligible, .. } = expectation;
+    let Expectation { motif_counts, left_counts, right_counts, presence, eligible, .. } =
+        expectation;
     let (alphabet, old_motif) = (model.motif.alphabet(), model.motif.probabilities());
     let model = model.checked(alphabet, presence.len())?;
     let sizes = [left_counts.len(), right_counts.len(), alphabet.size()];
-    if motif_counts.dim() != old_motif.dim() || sizes != [sizes[2]; 3] || eligible.len() != presence.len() {
+    if motif_counts.dim() != old_motif.dim()
+        || sizes != [sizes[2]; 3]
+        || eligible.len() != presence.len()
+    {
         return Err(Error::argument("expectation", "its shapes are not the model's"));
     }
     checked_sum("pseudocounts", &[pseudocounts])?;
@@ -178,6 +183,7 @@ impl<'a> Stepper<'a> {
             placement: Placement::AtMostOne(&model.occurrence),
             position: model.position.as_ref(),
             keep: if posteriors { Keep::All } else { Keep::None },
+            weight: None,
         };
         let tally = self.engine.expect(&self.runs, sample, &query)?;
         let [left_counts, right_counts] = tally.contexts;

@@ -35,11 +35,21 @@ impl Words {
         let edge = |outside: fn(&usize, &usize) -> bool| {
             std::array::from_fn(|start| {
                 Lanes(std::array::from_fn(|lane| {
-                    if outside(&(lane % (LANES / strands)), &start) { f32::NEG_INFINITY } else { 0.0 }
+                    if outside(&(lane % (LANES / strands)), &start) {
+                        f32::NEG_INFINITY
+                    } else {
+                        0.0
+                    }
                 }))
             })
         };
-        Self { words, length, alphabet_size: size, strands, edges: [edge(usize::lt), edge(usize::gt)] }
+        Self {
+            words,
+            length,
+            alphabet_size: size,
+            strands,
+            edges: [edge(usize::lt), edge(usize::gt)],
+        }
     }
 
     pub fn strands(&self) -> usize {
@@ -64,7 +74,10 @@ impl Words {
     /// What rules out the lanes of the first and last vector that are not among `starts`.
     pub fn edges(&self, starts: &Range<usize>) -> [&Lanes; 2] {
         let within_vector = (1 << self.vector_shift()) - 1;
-        [&self.edges[0][starts.start & within_vector], &self.edges[1][(starts.end - 1) & within_vector]]
+        [
+            &self.edges[0][starts.start & within_vector],
+            &self.edges[1][(starts.end - 1) & within_vector],
+        ]
     }
 
     /// Words under one vector of windows.
@@ -142,7 +155,8 @@ impl Words {
 }
 
 fn pack<const N: usize>(codes: &[u8], size: u8) -> Vec<u8> {
-    let word = |letters: &[u8; N]| letters.iter().fold(0, |word, &code| word * size + code.min(size - 1));
+    let word =
+        |letters: &[u8; N]| letters.iter().fold(0, |word, &code| word * size + code.min(size - 1));
     let (whole, rest) = codes.as_chunks::<N>();
     let last = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0));
     let mut words = Vec::with_capacity(whole.len() + 1 + 2 * LANES);

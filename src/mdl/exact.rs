@@ -1,7 +1,7 @@
 //! The exact model length log2 C(K, n), in time that does not depend on n.
 //!
 //! C(1, n) = 1, C(2, n) = eⁿ n⁻ⁿ Γ(n+1, n), and C(K+2, n) = C(K+1, n) + (n/K) C(K, n).
-//! Every ratio is held as its excess over 1, which keeps the digits when n is near 0.
+//! Every C is held as its excess over 1, which keeps the digits when n is near 0.
 
 use std::f64::consts::{LOG2_E, PI};
 
@@ -31,18 +31,16 @@ pub(crate) fn exact_model_length(n: f64, letters: usize) -> f64 {
     if n == 0.0 || letters < 2 {
         return 0.0;
     }
-    // `step` is C(k+1)/C(k) - 1, and C(k+1) is exp(banked) · (1 + product).
-    let mut step = binary_excess(n);
-    let (mut banked, mut product) = (0.0, step);
+    // C(k) is exp(banked) · (unit + low), and C(k+1) likewise with `high`.
+    let (mut banked, mut unit, mut low, mut high) = (0.0, 1.0, 0.0, binary_excess(n));
     for k in 1..letters - 1 {
-        if product > 1e100 {
-            banked += product.ln();
-            product = 0.0;
+        if high > 1e100 || n > 1e100 {
+            banked += (unit + high).ln();
+            (unit, low, high) = (0.0, (unit + low) / (unit + high), 1.0);
         }
-        step = n / (k as f64 * (1.0 + step));
-        product += step + product * step;
+        (low, high) = (high, high + n / k as f64 * (unit + low));
     }
-    (banked + product.ln_1p()) * LOG2_E
+    (banked + if unit == 1.0 { high.ln_1p() } else { high.ln() }) * LOG2_E
 }
 
 /// C(2, n) - 1, which is Ramanujan's Q(n).

@@ -35,7 +35,7 @@ impl std::ops::Add for Lanes {
 
 impl Lanes {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
+    pub(super) fn load<S: Simd>(&self, simd: S) -> f32x8<S> {
         f32x8::load_array_ref(simd, &self.0)
     }
 }
@@ -107,7 +107,13 @@ fn score_group<S: Simd, const N: usize>(
 }
 
 /// Adds `scale · values` to the table rows that [`add_scores`] reads.
-pub(crate) fn add_counts(level: Level, text: Text, values: &[Lanes], scale: f32, table: &mut [Lanes]) {
+pub(crate) fn add_counts(
+    level: Level,
+    text: Text,
+    values: &[Lanes],
+    scale: f32,
+    table: &mut [Lanes],
+) {
     dispatch!(level, simd => {
         let (groups, rest) = values.as_chunks::<4>();
         let mut words = text.words;
@@ -169,6 +175,7 @@ fn exp2<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     // Adding 1.5 · 2^23 rounds to an integer, and leaves it in the low bits.
     const ROUND: f32 = 12_582_912.0;
     // A near-minimax fit of (2^f - 1)/f on [-1/2, 1/2].
+    #[expect(clippy::approx_constant, reason = "the first is fitted, and only near ln 2")]
     const FIT: [f32; 5] = [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
     let rounded = x + ROUND;
     let fraction = x - (rounded - ROUND);
@@ -229,7 +236,13 @@ pub(crate) fn add_by_start(level: Level, by_start: &[f32], strands: usize, value
 }
 
 /// Adds `scale · values` to one sum for each start.
-pub(crate) fn sum_by_start(level: Level, values: &[Lanes], scale: f32, strands: usize, sums: &mut [f32]) {
+pub(crate) fn sum_by_start(
+    level: Level,
+    values: &[Lanes],
+    scale: f32,
+    strands: usize,
+    sums: &mut [f32],
+) {
     dispatch!(level, simd => {
         if strands == 2 {
             for (value, sum) in values.iter().zip(sums.as_chunks_mut::<4>().0) {

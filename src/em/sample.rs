@@ -1,0 +1,67 @@
+//! Samples of sequences.
+
+use rayon::prelude::*;
+
+use crate::Sequences;
+
+/// Letters in one parallel task. Tasks do not depend on the threads, so neither do the sums.
+const TASK_LETTERS: usize = 1 << 15;
+
+/// Some of the sequences, cut into parallel tasks.
+#[derive(Clone)]
+pub(crate) struct Sample {
+    indices: Vec<u32>,
+    /// Task `i` has `indices[cuts[i]..cuts[i + 1]]`.
+    cuts: Vec<usize>,
+    pub longest: usize,
+    pub letters: usize,
+}
+
+impl Sample {
+    pub fn all(sequences: &Sequences) -> Self {
+        Self::new(sequences, (0..sequences.len() as u32).collect())
+    }
+
+    /// The first sequences of `order` that together have `letters` letters.
+    pub fn first_of(sequences: &Sequences, order: &[u32], letters: usize) -> Self {
+        let mut taken = 0;
+        let more = |&index: &u32| {
+            let before = taken;
+            taken += sequences.span(index as usize).len();
+            before < letters
+        };
+        let mut indices: Vec<u32> = order.iter().copied().take_while(more).collect();
+        indices.sort_unstable();
+        Self::new(sequences, indices)
+    }
+
+    fn new(sequences: &Sequences, indices: Vec<u32>) -> Self {
+        let lengths = || indices.iter().map(|&index| sequences.span(index as usize).len());
+        let (longest, letters) = (lengths().max().unwrap_or(0), lengths().sum::<usize>());
+        // A task's position counts are as long as the longest sequence, so it gets as many letters.
+        let task_letters = TASK_LETTERS.max(longest).max(letters / 32).min(longest.max(1 << 21));
+        let (mut cuts, mut filled) = (vec![0], 0);
+        for (place, length) in lengths().enumerate() {
+            if filled >= task_letters {
+                cuts.push(place);
+                filled = 0;
+            }
+            filled += length + 1;
+        }
+        cuts.push(indices.len());
+        Self { indices, cuts, longest, letters }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        self.indices.iter().map(|&index| index as usize)
+    }
+
+    /// The sequences, if they are too few to share out.
+    pub fn only_task(&self) -> Option<&[u32]> {
+        (self.cuts.len() == 2).then_some(&self.indices)
+    }
+
+    pub fn tasks(&self) -> impl IndexedParallelIterator<Item = &[u32]> {
+        self.cuts.par_windows(2).map(|ends| &self.indices[ends[0]..ends[1]])
+    }
+}

@@ -1,0 +1,149 @@
+//! Kernels of discovery: background code lengths, and the comparison of all pairs of windows.
+
+use fearless_simd::{f32x8, i16x16, i32x8, prelude::*};
+
+use super::em::Lanes;
+use super::{Level, dispatch};
+
+/// Seeds that one vector compares.
+pub(crate) const SEED_LANES: usize = 16;
+
+/// Writes -log2 of each probability, in parts of a bit. It is right to 2e-6 bits.
+pub(crate) fn code_lengths(
+    level: Level,
+    probabilities: &mut Vec<f32>,
+    units_per_bit: f32,
+    out: &mut [i32],
+) {
+    probabilities.resize(probabilities.len().next_multiple_of(8), 1.0);
+    dispatch!(level, simd => {
+        for (out, probabilities) in out.chunks_mut(8).zip(probabilities.as_chunks::<8>().0) {
+            let bits = log2(simd, f32x8::load_array_ref(simd, probabilities));
+            let units = bits.mul_add(-units_per_bit, 0.5).to_int::<i32x8<_>>();
+            match out.as_mut_array::<8>() {
+                Some(whole) => *whole = *units,
+                None => out.copy_from_slice(&units.as_slice()[..out.len()]),
+            }
+        }
+    })
+}
+
+/// With x = 2^e · m and m near 1: ln m = 2 atanh((m - 1)/(m + 1)).
+#[inline(always)]
+fn log2<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+    const SCALE: f32 = 2.0 * std::f32::consts::LOG2_E;
+    let bits: i32x8<S> = x.bitcast();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa: f32x8<S> = (bits - (exponent << 23)).bitcast();
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = ratio * ratio;
+    let series =
+        square.mul_add(f32x8::splat(simd, SCALE / 5.0), SCALE / 3.0).mul_add(square, SCALE);
+    series.mul_add(ratio, exponent.to_float::<f32x8<S>>())
+}
+
+/// Adds a multiple of each row to `sums`. Returns the largest sum.
+pub(crate) fn add_multiples<'a>(
+    level: Level,
+    rows: impl Iterator<Item = (&'a [Lanes], f32)>,
+    sums: &mut [Lanes],
+) -> f32 {
+    dispatch!(level, simd => {
+        for (row, multiple) in rows {
+            for (sum, term) in sums.iter_mut().zip(row) {
+                sum.0 = *term.load(simd).mul_add(multiple, sum.load(simd));
+            }
+        }
+        let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
+        for sum in &*sums {
+            best = best.max(sum.load(simd));
+        }
+        best.reduce_max()
+    })
+}
+
+/// Scores every window of `target` against every seed window, and raises `best` to the results.
+///
+/// `profiles[a][i]` is the score of letter `a` against the seeds' letter `i`, and `bonuses[j]` is
+/// added to the target's window `j`. A pair of windows scores what the pair one step back on its
+/// diagonal did, plus one pair of letters and less another: the width costs nothing.
+pub(crate) fn best_windows(
+    level: Level,
+    profiles: &[&[i16]],
+    target: &[u8],
+    bonuses: &[i16],
+    diagonals: &mut Vec<i16>,
+    best: &mut [i16],
+) {
+    let (seeds, width) = (best.len(), target.len() + 1 - bonuses.len());
+    let profile = |place: usize| profiles[usize::from(target[place])];
+    // The score of seed i against window j is at diagonals[i + last - j].
+    let last = bonuses.len() - 1;
+    diagonals.clear();
+    diagonals.resize(seeds + last, 0);
+    dispatch!(level, simd => {
+        for column in 0..width - 1 {
+            for (sum, score) in diagonals[last..].iter_mut().zip(&profile(column)[column..]) {
+                *sum += score;
+            }
+        }
+        for (window, &bonus) in bonuses.iter().enumerate() {
+            let sums = &mut diagonals[last - window..][..seeds];
+            if window > 0 {
+                sums[0] = (0..width - 1).map(|column| profile(window + column)[column]).sum();
+            }
+            let entering = profile(window + width - 1)[width - 1..].as_chunks::<SEED_LANES>().0;
+            let leaving = profile(window).as_chunks::<SEED_LANES>().0;
+            let (sums, best) = (sums.as_chunks_mut::<SEED_LANES>().0, best.as_chunks_mut::<SEED_LANES>().0);
+            for (((sum, best), entering), leaving) in sums.iter_mut().zip(best).zip(entering).zip(leaving) {
+                let whole = i16x16::load_array_ref(simd, sum) + i16x16::load_array_ref(simd, entering);
+                *best = *i16x16::load_array_ref(simd, best).max(whole + bonus);
+                *sum = *(whole - i16x16::load_array_ref(simd, leaving));
+            }
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::*;
+
+    #[test]
+    fn code_lengths_match_the_standard_library_on_every_level() {
+        let probabilities: Vec<f32> = (0..1001).map(|i| 0.987f32.powi(i)).collect();
+        for &level in crate::simd::levels() {
+            let mut out = vec![0; probabilities.len()];
+            code_lengths(level, &mut probabilities.clone(), 65_536.0, &mut out);
+            for (&units, &p) in out.iter().zip(&probabilities) {
+                assert!((f64::from(units) + 65_536.0 * f64::from(p).log2()).abs() < 0.8);
+            }
+        }
+    }
+
+    #[test]
+    fn best_windows_match_brute_force_on_every_level() {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        for width in [1, 2, 9] {
+            let mut numbers =
+                |count| (0..count).map(|_| rng.random_range(-20..20)).collect::<Vec<i16>>();
+            let profiles = [numbers(64 + width), numbers(64 + width), numbers(64 + width)];
+            let bonuses = numbers(30);
+            let target: Vec<u8> = (0..29 + width).map(|_| rng.random_range(0..3)).collect();
+            let score = |seed: usize, window: usize| {
+                let letters =
+                    (0..width).map(|c| profiles[usize::from(target[window + c])][seed + c]);
+                bonuses[window] + letters.sum::<i16>()
+            };
+            let expected: Vec<_> =
+                (0..64).map(|seed| (0..30).map(|w| score(seed, w)).max().unwrap()).collect();
+            for &level in crate::simd::levels() {
+                let (rows, mut best) = (profiles.each_ref().map(Vec::as_slice), vec![i16::MIN; 64]);
+                best_windows(level, &rows, &target, &bonuses, &mut Vec::new(), &mut best);
+                assert_eq!(best, expected);
+            }
+        }
+    }
+}
