@@ -4,10 +4,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import em as em
     from . import mdl as mdl
+    from . import plot as plot
     from ._native import __version__ as __version__
+    from .alignment import Alignment as Alignment
+    from .alignment import read_alignments as read_alignments
+    from .comparison import Match as Match
+    from .comparison import match_motifs as match_motifs
+    from .discovered import DiscoveredMotif as DiscoveredMotif
+    from .discovered import Discovery as Discovery
+    from .discovered import Site as Site
+    from .discovered import Sites as Sites
+    from .discovery import discover as discover
+    from .em import Fit as Fit
+    from .em import fit_motif as fit_motif
     from .errors import FormatError as FormatError
+    from .logo import Logo as Logo
+    from .logo import make_logo as make_logo
     from .motif import Motif as Motif
+    from .motif_files import read_motifs as read_motifs
+    from .motif_files import write_motifs as write_motifs
+    from .peaks import Peaks as Peaks
+    from .peaks import read_peaks as read_peaks
+    from .profile import Profile as Profile
+    from .profile import Statistics as Statistics
+    from .profile import build_profile as build_profile
+    from .profile import build_profiles as build_profiles
+    from .profile import read_profile as read_profile
+    from .profile import read_profiles as read_profiles
+    from .pseudocount import Optimum as Optimum
+    from .pseudocount import PseudocountModel as PseudocountModel
+    from .scanning import Hits as Hits
+    from .scanning import best_scores as best_scores
+    from .scanning import count_hits as count_hits
+    from .scanning import scan as scan
+    from .scanning import scores as scores
     from .sequences import Sequences as Sequences
 
 # Names are imported on first use, so that the command line starts without waiting for NumPy.
@@ -16,9 +48,11 @@ _NAMES = {
     "_native": ("__version__",),
     "alignment": ("Alignment", "read_alignments"),
     "comparison": ("Match", "match_motifs"),
-    "discovery": ("DiscoveredMotif", "Discovery", "Sites", "discover"),
+    "discovered": ("DiscoveredMotif", "Discovery", "Site", "Sites"),
+    "discovery": ("discover",),
     "em": ("Fit", "fit_motif"),
     "errors": ("FormatError",),
+    "logo": ("Logo", "make_logo"),
     "motif": ("Motif",),
     "motif_files": ("read_motifs", "write_motifs"),
     "peaks": ("Peaks", "read_peaks"),

@@ -11,6 +11,9 @@ use crate::{Alphabet, Error, Result, Sequences, limits};
 /// The number of sites assumed behind a motif that does not state it.
 pub const DEFAULT_NSITES: f64 = 20.0;
 
+/// The probability from which a base is the consensus whatever the others have.
+const CLEAR_MAJORITY: f64 = 0.55;
+
 /// IUPAC codes, indexed by their bases as bits: A is 1, C 2, G 4 and T 8.
 const IUPAC: &[u8; 16] = b"NACMGRSVTWYHKDBN";
 
@@ -158,14 +161,18 @@ impl Motif {
     }
 
     /// One letter a column: the likeliest, or for nucleotides the IUPAC code of the bases that are
-    /// at least half as likely as it.
+    /// at least half as likely as it. A base with a clear majority stands alone.
     pub fn consensus(&self) -> String {
         let letter = |row: ndarray::ArrayView1<f64>| {
             let best = (0..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best });
             if !self.alphabet.is_nucleotide() {
                 return self.alphabet.letter(best as u8);
             }
-            match (0..4).filter(|&i| 2.0 * row[i] >= row[best]).map(|i| 1 << i).sum::<usize>() {
+            match (0..4)
+                .filter(|&i| i == best || (row[best] < CLEAR_MAJORITY && 2.0 * row[i] >= row[best]))
+                .map(|i| 1 << i)
+                .sum::<usize>()
+            {
                 8 => self.alphabet.letter(3),
                 bases => IUPAC[bases].into(),
             }

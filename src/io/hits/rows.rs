@@ -56,7 +56,7 @@ impl Format {
     }
 
     /// Percent-encodes whatever in a user's name would act as syntax.
-    fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
+    pub(crate) fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
         for (index, byte) in name.bytes().enumerate() {
             let is_syntax = match self {
                 Self::Gff if is_sequence => {

@@ -1,0 +1,168 @@
+"""The results of discovery."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import Floats, Integers
+from ._scalars import Path, integer
+from ._search import table
+from .comparison import Match
+from .motif import Motif
+from .motif_files import format_motifs, write_motifs
+from .peaks import Peaks
+from .sequences import Sequences
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Site(NamedTuple):
+    """One row of `Sites`."""
+
+    sequence: int
+    start: int
+    end: int
+    strand: int
+    posterior: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sites:
+    """Where a motif occurs, as columns, in the order of sequence and start.
+
+    Attributes:
+        sequence: The index of the sequence.
+        start: The first letter, counted from 0 on the forward strand.
+        end: The position after the last letter.
+        strand: 1, or -1 where the motif reads along the reverse strand.
+        posterior: The probability of a site at this start, on either strand.
+        offset: From the sequence's centre to the site's, in letters.
+    """
+
+    sequence: Integers
+    start: Integers
+    end: Integers
+    strand: NDArray[np.int8]
+    posterior: Floats
+    offset: Floats
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The columns as a table."""
+        frame: pandas.DataFrame = import_module("pandas").DataFrame(vars(self))
+        return frame
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, index: int) -> Site:
+        index = integer("index", index, -(2**63))
+        return Site(*(getattr(self, column)[index].item() for column in Site._fields))
+
+    def __iter__(self) -> Iterator[Site]:
+        return map(Site, *(getattr(self, column).tolist() for column in Site._fields))
+
+    def __repr__(self) -> str:
+        return f"<Sites: {len(self):,} in {len(np.unique(self.sequence)):,} sequences>"
+
+
+class DiscoveredMotif(Motif):
+    """A motif that `discover` found. Its id gives its rank, and its name is its consensus.
+
+    Attributes:
+        bits_saved: How much shorter it makes the sequences' description, its own cost included.
+            With a control, at most what its higher rate than the control's saves.
+        share: The expected share of the sequences that hold it.
+        sites: The likeliest window wherever a site is more likely than not.
+        matches: The closest motifs of `known`, best first.
+    """
+
+    bits_saved: float
+    share: float
+    sites: Sites
+    matches: list[Match]
+
+    @property
+    def significant(self) -> bool:
+        """Whether it saves bits. Only `min_motifs` and `start` bring motifs that do not."""
+        return self.bits_saved > 0
+
+    def __repr__(self) -> str:
+        verdict = "" if self.significant else " (may be chance)"
+        return (
+            f"<DiscoveredMotif {self.consensus}: saves {self.bits_saved:,.1f} bits{verdict}, "
+            f"{len(self.sites):,} sites, in {self.share:.0%} of the sequences>"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discovery(Sequence[DiscoveredMotif]):
+    """The motifs that `discover` found, best first.
+
+    Attributes:
+        motifs: The motifs; the result itself can be indexed and iterated too.
+        sequences: What was searched.
+        background: The composition of the letters that were searched.
+        background_order: The order of the background's Markov chain.
+        skipped_letters: Letters left out as ambiguous, or as lower case on request.
+        repeated_letters: Letters left out of the search as copies of earlier ones.
+        skipped_sequences: Sequences with no room for a motif of the least width.
+        settings: The arguments of the search.
+        version: The version of parsimotif that ran it.
+    """
+
+    motifs: list[DiscoveredMotif]
+    sequences: Sequences
+    background: Floats
+    background_order: int
+    skipped_letters: int
+    repeated_letters: int
+    skipped_sequences: int
+    settings: dict[str, Any]
+    version: str = field(default_factory=lambda: _native.__version__)
+
+    def write(self, path: Path, format: str = "meme") -> None:
+        """Writes the motifs as "meme" (minimal), "jaspar", "transfac" or "homer"."""
+        write_motifs(self.motifs, path, format, alphabet=self.sequences.alphabet)
+
+    def report(self) -> str:
+        """A self-contained HTML page about the motifs."""
+        from ._report import render
+
+        return render(self)
+
+    def save(self, folder: Path) -> None:
+        """Writes motifs.meme, sites.tsv, report.html and, for peaks, sites.bed into a folder."""
+        sequences = self.sequences
+        files = {
+            "motifs.meme": format_motifs(self.motifs, alphabet=sequences.alphabet).encode(),
+            "sites.tsv": _native.sites_tsv(self.motifs, sequences._encoded),
+            "report.html": self.report().encode(errors="replace"),
+        }
+        if isinstance(sequences, Peaks):
+            columns = (sequences.starts, sequences.ends, sequences.strands)
+            regions = zip(sequences.chromosomes, *(c.tolist() for c in columns), strict=True)
+            files["sites.bed"] = _native.sites_bed(self.motifs, list(regions))
+        os.makedirs(folder, exist_ok=True)
+        _native.write_files([(os.path.join(folder, name), text) for name, text in files.items()])
+
+    def __len__(self) -> int:
+        return len(self.motifs)
+
+    @overload
+    def __getitem__(self, index: int) -> DiscoveredMotif: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[DiscoveredMotif]: ...
+    def __getitem__(self, index: int | slice) -> DiscoveredMotif | list[DiscoveredMotif]:
+        return self.motifs[index]
+
+    def __repr__(self) -> str:
+        rows = [(m.id, m.consensus, m.bits_saved, len(m.sites), m.share) for m in self]
+        closest = [motif.matches[0] if motif.matches else None for motif in self]
+        return table(rows, [f"{m.label} ({m.similarity:.2f})" if m else "" for m in closest])

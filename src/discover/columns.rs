@@ -1,0 +1,185 @@
+//! What a motif's column costs to describe, and how its counts become probabilities.
+
+use std::sync::OnceLock;
+
+use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
+
+use crate::em::placement::add_bits;
+use crate::mdl::exact_model_length;
+use crate::pseudocount::PseudocountModel;
+use crate::simd::em::{LANES, Lanes, exponentiate};
+use crate::{Alphabet, Result, simd};
+
+/// The optimum of the theory is one for deep columns, so pseudocounts are chosen at this depth.
+const REFERENCE_DEPTH: f64 = 500.0;
+/// Pseudocounts while EM is under way, and before the optimum is sought.
+const WORKING_PSEUDOCOUNTS: f64 = 1.0;
+const WORKING_PSEUDOCOUNTS_FOR_PROTEIN: f64 = 5.5;
+/// What a column seeded from one site gives to that site's letter, before substitution.
+const SEED_SHARE: f64 = 0.5;
+const SEED_SHARE_FOR_PROTEIN: f64 = 0.15;
+/// The shares of substitution in the typical columns of proteins, and the background's weight.
+const BACKGROUND_WEIGHT: f64 = 0.2;
+const DIVERGENCES: [f64; 4] = [0.1, 0.3, 0.6, 1.0];
+
+pub(super) struct ColumnCode {
+    /// The source of pseudocounts for protein; other alphabets draw on `composition`.
+    substitution: Option<&'static PseudocountModel>,
+    composition: Vec<f64>,
+}
+
+impl ColumnCode {
+    pub fn new(alphabet: &Alphabet, composition: &[f64]) -> Self {
+        let substitution = (*alphabet == Alphabet::Protein).then(PseudocountModel::blosum62);
+        Self { substitution, composition: composition.to_vec() }
+    }
+
+    /// The bits of a column's letters, the model's included.
+    ///
+    /// This is the normalised maximum likelihood code. Its price for twenty letters is more than a
+    /// few sites can earn, so for protein half of the code space goes to [`TypicalColumns`].
+    pub fn length(&self, counts: &[f64]) -> f64 {
+        let n: f64 = counts.iter().sum();
+        let data: f64 = counts
+            .iter()
+            .filter(|&&count| count > 1e-9)
+            .map(|count| count * (n / count).log2())
+            .sum();
+        let free = data + exact_model_length(n, counts.len());
+        match self.substitution {
+            Some(model) => 1.0 - add_bits(-free, TypicalColumns::of(model).log_probability(counts)),
+            None => free,
+        }
+    }
+
+    /// The bits of all the columns of a matrix of counts.
+    pub fn total_length(&self, counts: ArrayView2<f64>) -> f64 {
+        counts.rows().into_iter().map(|row| self.length(&row.to_vec())).sum()
+    }
+
+    /// The probability of each letter in place of `letter`, in a motif known from one site.
+    pub fn one_site(&self, letter: usize) -> Vec<f64> {
+        let (kept, others) = match self.substitution {
+            Some(model) => (SEED_SHARE_FOR_PROTEIN, model.matrix().column(letter).to_vec()),
+            None => (SEED_SHARE, self.composition.clone()),
+        };
+        others
+            .iter()
+            .enumerate()
+            .map(|(a, p)| (1.0 - kept) * p + if a == letter { kept } else { 0.0 })
+            .collect()
+    }
+
+    /// Probabilities for the next step of EM.
+    pub fn working_estimate(&self, counts: &Array2<f64>) -> Array2<f64> {
+        let mut motif = counts.clone();
+        for mut row in motif.rows_mut() {
+            let (n, pseudocounts) = (row.sum(), self.working_pseudocounts());
+            match self.substitution {
+                Some(model) if n > 1e-9 => {
+                    let substituted = model.matrix().dot(&row);
+                    row.scaled_add(pseudocounts / n, &substituted);
+                }
+                _ => row.scaled_add(pseudocounts, &aview1(&self.composition)),
+            }
+            row /= n + pseudocounts;
+        }
+        motif
+    }
+
+    fn working_pseudocounts(&self) -> f64 {
+        if self.substitution.is_some() {
+            WORKING_PSEUDOCOUNTS_FOR_PROTEIN
+        } else {
+            WORKING_PSEUDOCOUNTS
+        }
+    }
+
+    /// Probabilities to report, with the pseudocounts that describe each column in the fewest bits.
+    pub fn final_estimate(&self, counts: &Array2<f64>) -> Result<Array2<f64>> {
+        let plain;
+        let model = match self.substitution {
+            Some(model) => model,
+            None => {
+                plain = PseudocountModel::from_background(&self.composition)?;
+                &plain
+            }
+        };
+        let mut motif = self.working_estimate(counts);
+        for (mut row, counts) in motif.rows_mut().into_iter().zip(counts.rows()) {
+            let n = counts.sum();
+            if n > 1e-9 {
+                let depth = n.max(REFERENCE_DEPTH);
+                let at_depth = model.optimize(&row.to_vec(), depth, 0.0)?.alpha;
+                // The same pseudocounts beside n sites. They may be infinite, so go through α.
+                let alpha = at_depth * depth / (at_depth * depth + (1.0 - at_depth) * n);
+                row.assign(&aview1(&model.smooth(&(&counts / n).to_vec(), alpha)?));
+            }
+        }
+        Ok(motif)
+    }
+}
+
+/// A mixture of columns that proteins tend to have: one amino acid, or two that replace each other,
+/// smoothed by substitution to each of the [`DIVERGENCES`]; and the background.
+struct TypicalColumns {
+    /// log2 of each column's weight.
+    weights: Vec<Lanes>,
+    /// For each letter, log2 of its probability in each column.
+    letters: Vec<Vec<Lanes>>,
+}
+
+impl TypicalColumns {
+    fn of(model: &PseudocountModel) -> &'static Self {
+        static COLUMNS: OnceLock<TypicalColumns> = OnceLock::new();
+        COLUMNS.get_or_init(|| {
+            let (matrix, background) = (model.matrix(), model.background());
+            let size = background.len();
+            let mut columns = vec![(BACKGROUND_WEIGHT, ArrayView1::from(background).to_owned())];
+            for (first, second) in
+                (0..size).flat_map(|first| (first..size).map(move |second| (first, second)))
+            {
+                // BLOSUM62's own frequency of the pair, which is a third for equal letters.
+                let pair = matrix[[first, second]]
+                    * background[second]
+                    * if first == second { 1.0 } else { 2.0 };
+                for alpha in DIVERGENCES {
+                    let mut column =
+                        (&matrix.column(first) + &matrix.column(second)) * (alpha / 2.0);
+                    column[first] += (1.0 - alpha) / 2.0;
+                    column[second] += (1.0 - alpha) / 2.0;
+                    columns.push((
+                        (1.0 - BACKGROUND_WEIGHT) * pair / DIVERGENCES.len() as f64,
+                        column,
+                    ));
+                }
+            }
+            let in_lanes = |value: &dyn Fn(usize) -> f64, padding: f32| -> Vec<Lanes> {
+                let lane = |at: usize| {
+                    if at < columns.len() { (value(at) as f32).log2() } else { padding }
+                };
+                (0..columns.len())
+                    .step_by(LANES)
+                    .map(|first| Lanes(std::array::from_fn(|i| lane(first + i))))
+                    .collect()
+            };
+            Self {
+                weights: in_lanes(&|at| columns[at].0, f32::NEG_INFINITY),
+                letters: (0..size)
+                    .map(|letter| in_lanes(&|at| columns[at].1[letter], 0.0))
+                    .collect(),
+            }
+        })
+    }
+
+    fn log_probability(&self, counts: &[f64]) -> f64 {
+        let (level, mut bits) = (simd::level(), self.weights.clone());
+        let seen = self.letters.iter().zip(counts).filter(|(_, count)| **count > 1e-6);
+        let best = simd::discover::add_multiples(
+            level,
+            seen.map(|(row, &count)| (&row[..], count as f32)),
+            &mut bits,
+        );
+        f64::from(best) + exponentiate(level, &mut bits, best).iter().sum::<f64>().log2()
+    }
+}

@@ -1,0 +1,190 @@
+//! The choices of a search.
+
+use std::str::FromStr;
+
+use crate::limits::{self, Limit};
+use crate::{Alphabet, Error, Motif, Result, Sequences};
+
+const MIN_WIDTH: usize = 6;
+const MAX_WIDTH: usize = 30;
+/// The most entries in the background's table: order 8 for nucleotides, and 3 for protein.
+const BACKGROUND_ENTRIES: usize = 1 << 20;
+/// With fewer sequences, a comparison with shuffles is all noise.
+const SEQUENCES_TO_DISCRIMINATE: usize = 200;
+const MIN_MOTIFS: Limit = Limit { what: "min_motifs", most: 1000 };
+
+/// How many sites a sequence may hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SiteModel {
+    /// `zoops`: none or one.
+    #[default]
+    ZeroOrOne,
+    /// `oops`: exactly one.
+    One,
+    /// `anr`: any number that do not overlap.
+    AnyNumber,
+}
+
+impl FromStr for SiteModel {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "zoops" => Ok(Self::ZeroOrOne),
+            "oops" => Ok(Self::One),
+            "anr" => Ok(Self::AnyNumber),
+            _ => Err(Error::argument(
+                "site_model",
+                format!("{name:?} is not \"zoops\", \"oops\" or \"anr\""),
+            )),
+        }
+    }
+}
+
+/// The choices of [`discover`](super::discover). With the default, description length decides all.
+#[derive(Clone, Debug)]
+pub struct Options<'a> {
+    /// Report at most this many motifs.
+    pub max_motifs: Option<usize>,
+    /// Report this many even if they save nothing, as long as there are letters to search.
+    pub min_motifs: usize,
+    /// Report only motifs that are more common in the sequences than in these.
+    pub control: Option<&'a Sequences>,
+    /// How many sites a sequence may hold.
+    pub site_model: SiteModel,
+    /// The least width: 6, or `max_width` if that is less.
+    pub min_width: Option<usize>,
+    /// The greatest width: 30, or `min_width` or the width of `start` if that is more.
+    pub max_width: Option<usize>,
+    /// Whether sites may lie on the other strand. By default they may for DNA alone.
+    pub both_strands: Option<bool>,
+    /// Look only for motifs that equal their reverse complement.
+    pub palindromes: bool,
+    /// The first motif is refined from this one, and not searched for.
+    pub start: Option<&'a Motif>,
+    /// Leave out the letters that were written in lower case.
+    pub mask_lower_case: bool,
+    /// Count duplicated sequences, and repeats longer than a motif, only once.
+    pub mask_repeats: bool,
+    /// The order of the background's Markov chain. By default, the one up to 2 that codes shortest.
+    pub background_order: Option<usize>,
+    /// Put first the motif that best tells the sequences from their shuffles, and sharpen it to
+    /// do so. This needs 200 nucleotide sequences, and no `control` or `start`.
+    pub discriminative: bool,
+    /// Chooses the samples of sequences that candidates are tried on.
+    pub seed: u64,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            max_motifs: None,
+            min_motifs: 0,
+            control: None,
+            site_model: SiteModel::default(),
+            min_width: None,
+            max_width: None,
+            both_strands: None,
+            palindromes: false,
+            start: None,
+            mask_lower_case: false,
+            mask_repeats: true,
+            background_order: None,
+            discriminative: true,
+            seed: 0,
+        }
+    }
+}
+
+/// What a motif may be like: the options, checked and with their defaults filled in.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub site_model: SiteModel,
+    pub min_width: usize,
+    pub max_width: usize,
+    pub strands: usize,
+    pub palindromes: bool,
+    /// Whether motifs are weighed by how well they tell the sequences from the background's.
+    pub discriminative: bool,
+}
+
+impl Rules {
+    /// The width past which likeness means a repeat. Narrow limits don't make long motifs repeats.
+    pub fn widest_motif(&self) -> usize {
+        self.max_width.max(MAX_WIDTH)
+    }
+}
+
+impl Options<'_> {
+    pub(super) fn rules(&self, sequences: &Sequences) -> Result<Rules> {
+        let alphabet = sequences.alphabet();
+        let bad = |name, message: String| Err(Error::argument(name, message));
+        for (name, set) in [("sequences", Some(sequences)), ("control", self.control)] {
+            if set.map(|set| limits::FITTED_LETTERS.check(set.all_codes().len())).transpose()?
+                == Some(0)
+            {
+                return bad(name, "there are no letters".into());
+            }
+        }
+        let others = [
+            ("control", self.control.map(Sequences::alphabet)),
+            ("start", self.start.map(Motif::alphabet)),
+        ];
+        for (name, other) in others {
+            if let Some(other) = other.filter(|other| !other.shares_codes_with(alphabet)) {
+                return bad(name, format!("it is {other}, but the sequences are {alphabet}"));
+            }
+        }
+        for (name, wanted) in
+            [("both_strands", self.both_strands == Some(true)), ("palindromes", self.palindromes)]
+        {
+            if wanted && !alphabet.is_nucleotide() {
+                return bad(name, format!("{alphabet} has no reverse complement"));
+            }
+        }
+        if self.max_motifs.is_some_and(|most| most < self.min_motifs.max(1)) {
+            return bad("max_motifs", format!("must be at least {}", self.min_motifs.max(1)));
+        }
+        MIN_MOTIFS.check(self.min_motifs)?;
+        let most = BACKGROUND_ENTRIES.ilog2() as usize / bits_per_letter(alphabet) - 1;
+        Limit { what: "background_order", most: most.min(8) }
+            .check(self.background_order.unwrap_or(0))?;
+
+        let start_width = self.start.map(Motif::width);
+        let least = [Some(MIN_WIDTH), self.max_width, start_width].into_iter().flatten().min();
+        let min_width = self.min_width.or(least).unwrap_or(MIN_WIDTH);
+        let max_width =
+            self.max_width.unwrap_or(MAX_WIDTH.max(min_width).max(start_width.unwrap_or(0)));
+        if min_width == 0 || min_width > limits::FITTED_WIDTH.check(max_width)? {
+            return bad(
+                "width",
+                format!("there is none from {min_width} to {max_width}; the least is 1"),
+            );
+        }
+        let both_strands = self.both_strands.unwrap_or(*alphabet == Alphabet::Dna);
+        Ok(Rules {
+            site_model: self.site_model,
+            min_width,
+            max_width,
+            strands: 1 + usize::from(both_strands),
+            palindromes: self.palindromes,
+            discriminative: self.discriminative
+                && alphabet.is_nucleotide()
+                && sequences.len() >= SEQUENCES_TO_DISCRIMINATE
+                && self.control.is_none()
+                && self.start.is_none(),
+        })
+    }
+}
+
+/// The bits that a letter takes in a packed word.
+pub(super) fn bits_per_letter(alphabet: &Alphabet) -> usize {
+    alphabet.size().next_power_of_two().ilog2() as usize
+}
+
+/// The reverse complement of a word of `length` bases, packed in two bits each.
+pub(super) fn reverse_complement_word(word: usize, length: usize) -> usize {
+    const LOW_BITS: usize = usize::MAX / 3;
+    let mirrored = (!word).reverse_bits() >> (usize::BITS as usize - 2 * length);
+    (mirrored & LOW_BITS) << 1 | mirrored >> 1 & LOW_BITS
+}

@@ -1,0 +1,154 @@
+//! Words that occur more often than the background predicts.
+
+use rayon::prelude::*;
+
+use super::{Seed, surprise, top};
+use crate::Result;
+use crate::discover::corpus::Corpus;
+use crate::discover::options::{Rules, bits_per_letter, reverse_complement_word};
+use crate::em::add_to;
+use crate::em::sample::Sample;
+
+/// A table entry holds a word's count above this bit, and the sum of its code lengths below.
+const COUNT_SHIFT: u32 = 40;
+const UNITS_PER_BIT: f32 = 256.0;
+/// More letters than this could overflow an entry.
+const MOST_LETTERS: usize = (1 << (64 - COUNT_SHIFT)) - 1;
+const SAMPLED_LETTERS: usize = 8_000_000;
+const WORDS_KEPT: usize = 200;
+
+/// The most surprising words of some sizes in bits, best first.
+pub(in crate::discover) fn enriched(
+    corpus: &Corpus,
+    control: Option<&Corpus>,
+    rules: &Rules,
+    word_bits: &[usize],
+) -> Result<Vec<Seed>> {
+    let shift = bits_per_letter(corpus.engine.sequences.alphabet());
+    let mut lengths: Vec<usize> =
+        word_bits.iter().map(|bits| (bits / shift).clamp(1, rules.max_width)).collect();
+    lengths.dedup();
+    let by_length = lengths.into_par_iter().map(|length| {
+        let table = Table::new(corpus, length)?;
+        let control = control.map(|control| Table::new(control, length)).transpose()?;
+        let mut scored = Vec::new();
+        for word in 0..table.entries.len() {
+            let Some([count, mut expected]) = table.count_and_expected(word) else { continue };
+            if let Some([there, expected_there]) =
+                control.as_ref().and_then(|control| control.count_and_expected(word))
+            {
+                expected *= (there / (expected_there + 1.0)).max(1.0);
+            }
+            // One tandem repeat gives many copies of a word that overlaps itself.
+            let has_period = |period: usize| {
+                word >> (period * shift) == word & ((1 << ((length - period) * shift)) - 1)
+            };
+            let discount = if (1..=length / 2).any(has_period) { 0.25 } else { 1.0 };
+            if count >= 2.0 && count > expected {
+                scored.push((
+                    discount * surprise(count, expected),
+                    (word, discount, [count, expected]),
+                ));
+            }
+        }
+        let seed = |(word, discount, counts): (usize, f64, [f64; 2])| {
+            let letters: Vec<_> = (0..length)
+                .rev()
+                .map(|place| Some(word >> (place * shift) & ((1 << shift) - 1)))
+                .collect();
+            let seed = Seed::of_word(
+                &letters,
+                &corpus.composition,
+                counts,
+                table.letters,
+                table.entries.len(),
+            );
+            (discount * seed.strength, Seed { strength: discount * seed.strength, ..seed })
+        };
+        Ok(top(scored, WORDS_KEPT).map(seed).collect::<Vec<_>>())
+    });
+    Ok(top(by_length.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), WORDS_KEPT)
+        .collect())
+}
+
+/// The count and total code length of every word of one length.
+struct Table {
+    entries: Vec<u64>,
+    length: usize,
+    strands: usize,
+    windows: f64,
+    letters: usize,
+}
+
+impl Table {
+    fn new(corpus: &Corpus, length: usize) -> Result<Self> {
+        let sample: Sample = corpus.sample(SAMPLED_LETTERS);
+        let shift = bits_per_letter(corpus.engine.sequences.alphabet());
+        let size = 1 << (length * shift);
+        // Only a few very long sequences can make the sample too large: each then gives its start.
+        let most_per_sequence = if sample.letters > MOST_LETTERS {
+            MOST_LETTERS / sample.iter().len()
+        } else {
+            MOST_LETTERS
+        };
+        let part = |index: usize| {
+            let span = corpus.engine.sequences.span(index);
+            span.start..span.end.min(span.start + most_per_sequence)
+        };
+        let count = |entries: Result<Vec<u64>>, indices: &[u32]| {
+            let mut entries = entries?;
+            corpus.engine.monitor.check()?;
+            let runs = indices
+                .iter()
+                .flat_map(|&index| corpus.open.within(index as usize, part(index as usize)));
+            for run in runs.filter(|run| run.len() >= length) {
+                let (head, rest) = corpus.codes()[run.clone()].split_at(length - 1);
+                let mut word = head.iter().fold(0, |word, &code| word << shift | usize::from(code));
+                for (&code, units) in
+                    rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT))
+                {
+                    word = word << shift | usize::from(code);
+                    entries[word & (size - 1)] += 1 << COUNT_SHIFT | u64::from(units as u32);
+                }
+            }
+            Ok(entries)
+        };
+        // Whole numbers add up alike however the tasks are grouped, and each group costs a table.
+        let group = sample.tasks().len().div_ceil(rayon::current_num_threads());
+        let entries = sample
+            .tasks()
+            .fold_chunks_with(group, Vec::new(), |tasks, task| [tasks, vec![task]].concat());
+        let entries = entries
+            .map(|tasks| tasks.into_iter().fold(Ok(vec![0; size]), count))
+            .try_reduce(Vec::new, |part, mut sum| {
+                add_to(&mut sum, &part);
+                Ok(sum)
+            })?;
+        Ok(Self {
+            windows: entries.iter().map(|entry| entry >> COUNT_SHIFT).sum::<u64>() as f64,
+            letters: sample.iter().map(|index| part(index).len()).sum(),
+            entries,
+            length,
+            strands: corpus.engine.strands(),
+        })
+    }
+
+    /// Of a word and its reverse complement together; `None` for the later of the two, or if unseen.
+    ///
+    /// A word is expected by its probability where it was found, so words that merely suit the
+    /// composition of their own sequences are no surprise.
+    fn count_and_expected(&self, word: usize) -> Option<[f64; 2]> {
+        let other =
+            if self.strands == 2 { reverse_complement_word(word, self.length) } else { word };
+        let (entry, spellings) = match word.cmp(&other) {
+            std::cmp::Ordering::Less => (self.entries[word] + self.entries[other], 2.0),
+            std::cmp::Ordering::Equal => (self.entries[word], 1.0),
+            std::cmp::Ordering::Greater => return None,
+        };
+        let count = (entry >> COUNT_SHIFT) as f64;
+        let bits = (entry & ((1 << COUNT_SHIFT) - 1)) as f64 / f64::from(UNITS_PER_BIT);
+        (entry > 0).then(|| {
+            [count, spellings * self.windows * f64::from((-bits as f32 / count as f32).exp2())]
+        })
+    }
+}
