@@ -163,7 +163,7 @@ class Hits:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in rows] if len(self) else []
         title = (
-            f"<Hits: {len(self):,} of {len(self.motif_ids):,} motifs in {len(names):,} sequences>"
+            f"<Hits: {len(self):,} (motifs: {len(self.motif_ids):,}, sequences: {len(names):,})>"
         )
         return "\n".join([title, *lines, *["..."] * (len(self) > _ROWS_SHOWN)])
 
