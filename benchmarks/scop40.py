@@ -124,7 +124,7 @@ def main() -> None:
     """Runs the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "rules", nargs="*", default=["mdl", "30"], help="to compare with psiblast's"
+        "rules", nargs="*", default=["mdl", "15", "30"], help="to compare with psiblast's"
     )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every N-th query")
     options = parser.parse_args()

@@ -62,6 +62,15 @@ def test_names_can_repeat(saved, format, names):
     assert [row.replace(".", "-") for row in alignment.rows] == ROWS
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["CLUSTAL", "CLUSTAL W", "CLUSTAL 2.1", "CLUSTAL format alignment by MAFFT", "MUSCLE (3.8)"],
+)
+def test_a_clustal_header_is_told_from_rows_named_after_programs(saved, header):
+    [alignment] = pm.read_alignments(saved(f"{header}\n\nmuscle_actin MKW\nclustal MRW 3\n"))
+    assert alignment.rows == ["MKW", "MRW"]
+
+
 def test_empty_names_are_made_up(saved):
     assert pm.read_alignments(saved(">\nMKW\n> \nMRW\n"))[0].names == ["seq1", "seq2"]
 

@@ -105,6 +105,7 @@ def test_the_query_is_chosen_by_name_or_index():
         ({"alignment": ">a\nMKW\n"}, ValueError, "alignment: .* list of strings"),
         ({"alignment": "missing.sto"}, FileNotFoundError, "missing.sto"),
         ({"alignment": ["W" * 100_001]}, ValueError, "length is 100001, above the limit"),
+        ({"alignment": ["M" + "w" * 99_999, *"M" * 20_000]}, ValueError, "rows times the query"),
         ({"pseudocounts": "many"}, ValueError, "pseudocounts"),
         ({"pseudocounts": 0}, ValueError, "pseudocounts"),
         ({"pseudocounts": -1}, ValueError, "pseudocounts"),

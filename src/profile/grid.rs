@@ -17,7 +17,7 @@ pub(super) const LONG_GAP: usize = 10;
 pub(super) const WORD: usize = 8;
 
 /// A query's insertions widen every row, so a small A3M file can ask for a large grid.
-const CELLS: Limit = Limit { what: "rows times the query's length", most: 4_000_000_000 };
+const CELLS: Limit = Limit { what: "rows times the query's length", most: 2_000_000_000 };
 
 /// Rows of letter codes, the query first.
 pub(super) struct Grid {

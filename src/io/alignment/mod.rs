@@ -209,17 +209,15 @@ fn is_stockholm_header(line: &[u8]) -> bool {
     line.strip_prefix(b"#").is_some_and(|rest| starts_with(rest.trim_ascii_start(), "STOCKHOLM"))
 }
 
-/// A row can be named as a program is, but its text is one word, or one word and a number.
+/// A row can be named as a program is, so what follows the name must be no row's text.
 fn is_clustal_header(line: &[u8]) -> bool {
     let programs = ["CLUSTAL", "MUSCLE", "Kalign", "PROBCONS", "MSAPROBS", "PRANK", "Biopython"];
     let (name, rest) = first_word(line);
-    let has = |word: &[u8]| rest.windows(word.len()).any(|found| found.eq_ignore_ascii_case(word));
+    let has = |word: &str| rest.windows(word.len()).any(|found| starts_with(found, word));
+    let is_edition = || name.eq_ignore_ascii_case(b"CLUSTAL") && rest.len() == 1;
+    let is_version = || rest.first().is_none_or(u8::is_ascii_digit) || has("(");
     programs.iter().any(|program| starts_with(name, program))
-        && (rest.len() <= 1 && name.eq_ignore_ascii_case(b"CLUSTAL")
-            || rest.is_empty()
-            || rest.contains(&b'(')
-            || has(b"alignment")
-            || has(b"format"))
+        && (is_edition() || is_version() || has("alignment") || has("format"))
 }
 
 /// Whether a text is one word of letters and gaps, in one case unless it is long.

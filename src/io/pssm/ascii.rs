@@ -111,9 +111,9 @@ fn read_one(source: &mut Source) -> Result<Profile> {
     while advance_to_content(source)? {
         let line = source.text().to_ascii_lowercase();
         let words: Vec<_> = line.split_ascii_whitespace().collect();
+        has_footer |= words == ["k", "lambda"];
         let parsed = match words[..] {
-            ["k", "lambda"] => Ok(has_footer = true),
-            ["standard", ..] => Ok(()),
+            ["k", "lambda"] | ["standard", ..] => Ok(()),
             ["psi", kind @ ("ungapped" | "gapped"), k, lambda] => {
                 let values = f64::read(k).and_then(|k| Ok([k, f64::read(lambda)?]));
                 values.map(|values| footer[usize::from(kind == "gapped")] = Some(values))
