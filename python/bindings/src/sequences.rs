@@ -1,10 +1,12 @@
 //! Bindings of `parsimotif::Sequences`.
 
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use numpy::{PyArray1, PyReadonlyArray1, ToPyArray};
-use parsimotif::io::{self, Source};
+use parsimotif::io::{self, SequenceReader, Source};
 use parsimotif::{Sequences, SequencesBuilder};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -98,6 +100,25 @@ impl Encoded {
     }
 }
 
+/// A FASTA or FASTQ file that is read a few records at a time.
+#[pyclass(module = "parsimotif._native")]
+struct BatchReader(Mutex<SequenceReader<'static>>);
+
+#[pymethods]
+impl BatchReader {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf, alphabet: Option<&str>) -> PyResult<Self> {
+        let alphabet = optional_alphabet(alphabet)?;
+        let open = || SequenceReader::new(Source::open(path, &parsimotif::Silent)?, alphabet);
+        py.detach(open).map(|reader| Self(Mutex::new(reader))).or_raise()
+    }
+
+    fn read(&mut self, py: Python<'_>, letters: usize) -> PyResult<Option<Encoded>> {
+        let reader = self.0.get_mut().map_err(|_| PyRuntimeError::new_err("a read failed"))?;
+        Ok(py.detach(|| reader.read_batch(letters)).or_raise()?.map(Encoded))
+    }
+}
+
 fn named(sequences: Sequences, names: &Option<Vec<PyBackedStr>>) -> parsimotif::Result<Encoded> {
     match names {
         Some(names) => sequences.with_names(names).map(Encoded),
@@ -107,5 +128,6 @@ fn named(sequences: Sequences, names: &Option<Vec<PyBackedStr>>) -> parsimotif::
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(convert::alphabet, module)?)?;
+    module.add_class::<BatchReader>()?;
     module.add_class::<Encoded>()
 }
