@@ -15,6 +15,7 @@ from ._job import Job
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
 
+_LONGEST_PATH = 32_767
 _ONLY_LETTERS = re.compile(r"[A-Za-z*\s]*")
 
 
@@ -116,6 +117,8 @@ def is_path(source: object, alphabet: str | None = None) -> bool:
     """Whether `source` names a file, and is not itself a sequence."""
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)
+    if len(source) > _LONGEST_PATH and source[0].isalpha():
+        return False
     spelled = _ONLY_LETTERS.fullmatch(source) or (alphabet and set(source) <= set(alphabet))
     return os.path.exists(source) or not spelled
 

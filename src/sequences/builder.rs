@@ -1,6 +1,6 @@
 //! Turning text into [`Sequences`]: checking letters, detecting the alphabet, encoding.
 
-use super::{Sequences, count_bytes};
+use super::{Sequences, count_bytes, plain};
 use crate::alphabet::INVALID;
 use crate::{Alphabet, Error, Result, limits};
 
@@ -19,6 +19,8 @@ pub struct SequencesBuilder {
     expected: [u8; 256],
     /// The first letter that only a protein can have, while the alphabet is unknown.
     first_residue: Option<(u8, usize)>,
+    /// Whether every letter so far is one of ACGTUN in nucleotides, which need no table.
+    is_plain: bool,
 }
 
 impl SequencesBuilder {
@@ -26,6 +28,7 @@ impl SequencesBuilder {
     pub fn new(alphabet: Option<Alphabet>) -> Self {
         let assumed = alphabet.clone().unwrap_or(Alphabet::Dna);
         Self {
+            is_plain: assumed.is_nucleotide(),
             given: alphabet,
             path: None,
             expected: assumed.code_table(),
@@ -60,9 +63,12 @@ impl SequencesBuilder {
     /// Adds letters to the sequence under way. `place` is their line, or the sequence's index.
     pub(crate) fn extend(&mut self, letters: &[u8], place: usize) -> Result<()> {
         let is_expected = |byte: u8| self.expected[usize::from(byte)] != INVALID;
-        if letters.iter().fold(true, |all, &byte| all & is_expected(byte)) {
+        let is_plain = self.is_plain && plain::are_bases(letters);
+        if is_plain || letters.iter().fold(true, |all, &byte| all & is_expected(byte)) {
+            self.is_plain = is_plain;
             self.sequences.codes.extend_from_slice(letters);
         } else {
+            self.is_plain = false;
             self.extend_with_care(letters, place)?;
         }
         let start = self.sequences.offsets[self.sequences.len()];
@@ -106,9 +112,18 @@ impl SequencesBuilder {
                 let lower = letters.iter().rev().map(u8::is_ascii_lowercase);
                 lower.fold(0, |bits, is_lower| bits << 1 | u8::from(is_lower))
             };
-            sequences.lower_case = sequences.codes.chunks(8).map(bits).collect();
+            let (eights, rest) = sequences.codes.as_chunks::<8>();
+            let of_eight = |eight: &[u8; 8]| {
+                if self.is_plain { plain::lower_case_bits(eight) } else { bits(eight) }
+            };
+            let last = (!rest.is_empty()).then(|| bits(rest));
+            sequences.lower_case = eights.iter().map(of_eight).chain(last).collect();
         }
-        sequences.codes.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
+        if self.is_plain {
+            plain::encode(&mut sequences.codes);
+        } else {
+            sequences.codes.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
+        }
         sequences.codes.shrink_to_fit();
         Ok(sequences)
     }
@@ -119,6 +134,7 @@ impl SequencesBuilder {
                 Err(self.error(None, "these are nucleotide sequences, not protein".into()))
             }
             Some(alphabet) => Ok(alphabet.clone()),
+            None if self.is_plain && !plain::has_uracil(&self.sequences.codes) => Ok(Alphabet::Dna),
             None => {
                 let detected = Alphabet::detect(&count_bytes(&self.sequences.codes));
                 match self.first_residue {

@@ -1,6 +1,7 @@
 //! Named sequences, encoded once and stored end to end.
 
 mod builder;
+mod plain;
 
 use std::borrow::Cow;
 use std::ops::Range;
