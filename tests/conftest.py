@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +9,12 @@ from hypothesis import HealthCheck, settings
 
 from parsimotif import _native
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+# A test's processes may run in another folder, and must still find the same package.
+if search_path := os.environ.get("PYTHONPATH"):
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search_path.split(os.pathsep)))
 
 settings.register_profile(
     "seeded",
@@ -18,6 +25,49 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all-installs",
+        action="store_true",
+        help="also install from a source distribution and a git URL, which takes minutes",
+    )
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """Runs a test in a new folder that holds a copy of examples/."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs a program that must succeed, and returns its standard output."""
+
+    def run(*command, env=None, **options):
+        done = subprocess.run(
+            list(map(str, command)),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=os.environ | (env or {}),
+            **options,
+        )
+        assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def git_url():
+    """This repository's address. What is installed from it is its last commit."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    return ROOT.as_uri()
 
 
 @pytest.fixture(scope="session")
