@@ -68,3 +68,16 @@ def generated(seed, rows=60, columns=90):
     for column in rng.sample(range(columns), columns // 20):
         alignment[0][column] = rng.choice("-" + odd_letters * bool(odd_share))
     return ["".join(row) for row in alignment]
+
+
+def close_relatives(seed, rows, columns, changed):
+    """Copies of one sequence, each with its own changes: no word of them is rare."""
+    rng = random.Random(seed)
+    ancestor, alignment = rng.choices(STANDARD, k=columns), []
+    for number in range(rows):
+        row = [rng.choice(STANDARD + "XXX") if rng.random() < changed else a for a in ancestor]
+        if number % 5 == 1:
+            start = rng.choice([0, 60, 64, columns - 12])
+            row[start : start + 12] = "-" * 12
+        alignment.append("".join(row))
+    return alignment

@@ -10,7 +10,15 @@ import numpy as np
 import pytest
 
 import parsimotif as pm
-from alignments import RPSBLAST, blast, fasta, generated, needs_blast, psiblast_files
+from alignments import (
+    RPSBLAST,
+    blast,
+    close_relatives,
+    fasta,
+    generated,
+    needs_blast,
+    psiblast_files,
+)
 
 pytestmark = needs_blast
 
@@ -69,6 +77,7 @@ def test_real_alignments_have_psiblasts_scores(shared_data, tmp_path):
 def generated_cases(tmp_path_factory):
     shapes = [(60, 90), (200, 40), (8, 30), (120, 200), (30, 12)]
     cases = [generated(seed, *shapes[seed % len(shapes)]) for seed in range(40)]
+    cases += [close_relatives(0, 900, 150, 0.05), close_relatives(1, 900, 128, 0.03)]
     cases += [
         ["MKWLEHHC", "MKWLEHHC"],
         ["MKWLEHHC", "---LEHYC", "---IEHYC"],
