@@ -1,4 +1,4 @@
-"""Draws the pictures of the pages on pseudocounts and logos, into this folder."""
+"""Draws the pictures of the README and of the pages on pseudocounts and logos, into this folder."""
 
 from pathlib import Path
 
@@ -33,3 +33,6 @@ save(pm.plot.pseudocounts(blosum, columns, np.geomspace(150, 1e7, 100)), "pseudo
 random = np.random.default_rng(1)
 make_logo(random.dirichlet([0.2] * 4, 12), "dna").save(FOLDER / "logo-dna.svg")
 make_logo(random.dirichlet([0.04] * 20, 12), "protein").save(FOLDER / "logo-protein.svg")
+
+found = pm.discover(FOLDER.parents[1] / "examples" / "data" / "peaks.fa")
+found[0].logo(title=found[0].consensus).save(FOLDER / "found.svg")

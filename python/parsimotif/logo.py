@@ -24,6 +24,16 @@ _NUCLEOTIDE_COLORS = {"A": _GREEN, "C": _BLUE, "G": _GOLD, "TU": _RED}
 # Polar, amide, basic, acidic and hydrophobic.
 _RESIDUE_COLORS = {"GSTYC": _GREEN, "NQ": _PURPLE, "KRH": _BLUE, "DE": _RED, "AVLIPWFM": _BLACK}
 
+DARK_COLORS = {
+    _GREEN: "#2fbf6b",
+    _BLUE: "#5b97f7",
+    _RED: "#f45b5b",
+    _PURPLE: "#c67be0",
+    _BLACK: "#e3e6ec",
+    _AXIS: "#aab3c2",
+}
+"""What a page may put in place of each colour where it draws logos on a dark ground."""
+
 _LETTER_WIDTH = 0.94  # Of a column.
 _LETTER_GAP = 0.005  # Of the axis, between the letters of a stack.
 _SHORTEST_LETTER = 0.002  # Of the axis. Anything shorter would not show.
@@ -32,6 +42,7 @@ _SHORTEST_LETTER = 0.002  # Of the axis. Anything shorter would not show.
 _LONGEST_SINGLE_ROW, _WRAPPED_ROW = 60, 50
 _WIDE_COLUMN, _NARROW_COLUMN, _MOST_WIDE_COLUMNS = 28, 19, 32
 _STACK, _TOP, _BOTTOM, _LEFT, _RIGHT = 112, 9, 23, 42, 8
+_BARE_COLUMN, _BARE_STACK = 16, 40
 _DIGIT_HEIGHT, _DIGIT_WIDTH, _DIGIT_STEP = 9, 5.8, 6.9
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -61,7 +72,7 @@ class Logo(str):
     name: str
 
     def __new__(cls, heights: Floats, alphabet: str, title: str) -> Self:
-        logo = super().__new__(cls, "".join(_svg(heights, alphabet, title)))
+        logo = super().__new__(cls, "".join(_svg(heights, alphabet, title, _axis_top(heights))))
         logo.heights, logo.alphabet, logo.name = heights, alphabet, title
         heights.flags.writeable = False
         return logo
@@ -142,6 +153,19 @@ def make_logo(
     return Logo(motif.probabilities * information[:, None], motif.alphabet, text("title", title))
 
 
+def fitted_svg(logo: Logo) -> str:
+    """The SVG with an axis that ends above the tallest stack, but at 2 bits or more if it can."""
+    top = min(_axis_top(logo.heights), max(2, math.ceil(logo.heights.sum(axis=1).max())))
+    return "".join(_svg(logo.heights, logo.alphabet, logo.name, top))
+
+
+def bare_svg(heights: Floats, alphabet: str, title: str, top: float) -> str:
+    """A small logo `top` bits high, in one row with no axes and no ground, to set in a table."""
+    stacks = "".join(_svg_stacks(heights, alphabet, top, _BARE_COLUMN, _BARE_STACK))
+    opening = _svg_opening(len(heights) * _BARE_COLUMN, _BARE_STACK, title)
+    return f'{opening}<g transform="translate(0 {_BARE_STACK})">{stacks}</g></svg>'
+
+
 def _colors(letters: str) -> list[str]:
     """An alphabet that reorders or extends a standard one keeps its colours."""
     groups = {}
@@ -190,32 +214,43 @@ def _label_step(last: int, column_pixels: float) -> int:
     return next((step for step in steps if step >= needed), last)
 
 
-def _svg(heights: Floats, alphabet: str, title: str) -> Iterator[str]:
+def _svg(heights: Floats, alphabet: str, title: str, top: float) -> Iterator[str]:
     """The parts of the SVG. A long logo wraps into rows that share one scale."""
-    count, top = len(heights), _axis_top(heights)
+    count = len(heights)
     per_row = count if count <= _LONGEST_SINGLE_ROW else _WRAPPED_ROW
     column = _WIDE_COLUMN if count <= _MOST_WIDE_COLUMNS else _NARROW_COLUMN
     row_height, step = _TOP + _STACK + _BOTTOM, _label_step(count, column)
     width, height = _LEFT + per_row * column + _RIGHT, math.ceil(count / per_row) * row_height
-    name = html.escape(_NOT_XML.sub("\ufffd", title) or "Sequence logo")
-    # Character references keep the text ASCII, and so right in a file of any encoding.
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}"'
-        f' viewBox="0 0 {width} {height}" style="max-width:100%;height:auto">'
-        f"<title>{name.encode('ascii', 'xmlcharrefreplace').decode()}</title>"
-        f'<rect width="{width}" height="{height}" fill="#fff"/>\n'
-    )
+    yield _svg_opening(width, height, title)
+    yield f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>\n'
     for row, first in enumerate(range(0, count, per_row)):
         stacks = heights[first : first + per_row]
         baseline = row * row_height + _TOP + _STACK
         yield f'<g transform="translate({_LEFT} {baseline})" fill="{_AXIS}">'
         yield from _svg_axes(range(first + 1, first + len(stacks) + 1), step, column, top)
-        for letter in _letters(stacks, alphabet, top):
-            x = (letter.column + (1 - _LETTER_WIDTH) / 2) * column
-            y, tall = -(letter.bottom + letter.height) * _STACK / top, letter.height * _STACK / top
-            yield _svg_path(letter.outline, x, y, _LETTER_WIDTH * column, tall, letter.color)
+        yield from _svg_stacks(stacks, alphabet, top, column, _STACK)
         yield "</g>"
     yield "</svg>\n"
+
+
+def _svg_opening(width: int, height: int, title: str) -> str:
+    name = html.escape(_NOT_XML.sub("\ufffd", title) or "Sequence logo")
+    # Character references keep the text ASCII, and so right in a file of any encoding.
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" height="{height}"'
+        f' viewBox="0 0 {width} {height}" style="max-width:100%;height:auto">'
+        f"<title>{name.encode('ascii', 'xmlcharrefreplace').decode()}</title>"
+    )
+
+
+def _svg_stacks(
+    heights: Floats, alphabet: str, top: float, column: int, stack: int
+) -> Iterator[str]:
+    """The letters of one row, where `top` bits are `stack` pixels high."""
+    for letter in _letters(heights, alphabet, top):
+        x = (letter.column + (1 - _LETTER_WIDTH) / 2) * column
+        y, tall = -(letter.bottom + letter.height) * stack / top, letter.height * stack / top
+        yield _svg_path(letter.outline, x, y, _LETTER_WIDTH * column, tall, letter.color)
 
 
 def _svg_axes(positions: range, step: int, column: int, top: float) -> Iterator[str]:

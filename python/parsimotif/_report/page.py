@@ -1,0 +1,183 @@
+"""The report as a whole: what was searched, what was found, and how."""
+
+import os
+from collections.abc import Iterator
+from importlib.resources import files
+
+import numpy as np
+
+from .. import _native
+from .._arguments import Integers
+from ..discovered import Discovery
+from ..logo import DARK_COLORS
+from .markup import Markup, facts, percent, printable, tag
+from .motifs import download_all, overview, section
+
+_ALPHABETS = {"dna": "DNA", "rna": "RNA", "protein": "protein"}
+_FEW_SEQUENCES, _LONG_SEQUENCE = 50, 500
+# Should a name ever get into the page as markup, it could still neither run nor fetch anything.
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+_TERMS = {
+    "Bits saved": "How much shorter the sequences’ description gets with the motif, after paying "
+    "for the motif itself. A motif that saves nothing may be chance.",
+    "Sequences": "The expected share of them that hold the motif.",
+    "Sites": "The windows that are more likely than not to be the motif.",
+}
+
+
+def render(found: Discovery) -> str:
+    """The page. Its size depends on the motifs, and not on the number of their sites."""
+    lengths, alphabet = found.sequences.lengths, found.sequences.alphabet
+    strands = found.settings.get("both_strands")
+    two_strands = alphabet == "dna" if strands is None else strands
+    source = _source_name(found)
+    header = tag(
+        "header",
+        tag(
+            "div",
+            tag("p", "parsimotif", css="brand"),
+            tag("h1", _verdict(found), source and [" in ", tag("bdi", source)]),
+            tag("p", _searched(alphabet, lengths, two_strands), css="note"),
+        ),
+        download_all(found),
+    )
+    body = tag(
+        "main",
+        header,
+        overview(found) if len(found) > 1 else None,
+        (section(rank, motif, lengths, two_strands) for rank, motif in enumerate(found, 1)),
+        None if found else _nothing_found(found, lengths),
+        tag("div", _input(found, lengths), _settings(found), css="pair"),
+        tag(
+            "footer",
+            facts(_TERMS.items(), "terms") if found else None,
+            tag("p", f"Made by parsimotif {found.version}"),
+        ),
+    )
+    title = f"{_verdict(found)} in {source}" if source else _verdict(found)
+    return f'<!doctype html>\n<html lang="en">{_head(title)}\n{tag("body", body)}</html>\n'
+
+
+def _head(title: str) -> Markup:
+    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    recolored = "".join(
+        f'svg [{paint}="{light}"]{{{paint}:{dark}}}'
+        for light, dark in DARK_COLORS.items()
+        for paint in ("fill", "stroke")
+    )
+    return tag(
+        "head",
+        Markup(
+            '<meta charset="utf-8">'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">'
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+            '<link rel="icon" href="data:,">'
+        ),
+        tag("title", f"{title} · parsimotif"),
+        tag(
+            "style", Markup(f"{style}@media screen and (prefers-color-scheme:dark){{{recolored}}}")
+        ),
+    )
+
+
+def _source_name(found: Discovery) -> str | None:
+    source = found.settings.get("sequences", "in memory")
+    if source == "in memory":
+        return None
+    return "standard input" if source == "-" else printable(os.path.basename(source))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _verdict(found: Discovery) -> str:
+    real = sum(motif.significant for motif in found)
+    counts = {"motif": real, "weak candidate": len(found) - real}
+    return " and ".join(_counted(n, noun) for noun, n in counts.items() if n) or "No motif found"
+
+
+def _searched(alphabet: str, lengths: Integers, two_strands: bool) -> str:
+    kind = f"{_ALPHABETS[alphabet]} sequence" if alphabet in _ALPHABETS else "sequence"
+    sizes = " to ".join(f"{length:,}" for length in sorted({lengths.min(), lengths.max()}))
+    strands = "both strands" if two_strands else "one strand"
+    searched = f"{_counted(len(lengths), kind)} of {sizes} letters"
+    return f"{searched}, searched on {strands}" if alphabet in ("dna", "rna") else searched
+
+
+def _nothing_found(found: Discovery, lengths: Integers) -> Markup:
+    return tag(
+        "section",
+        tag("h2", "No motif shortens the description of these sequences"),
+        tag(
+            "p",
+            "Every candidate cost more bits to state than it saved. That is the right answer for "
+            "sequences that share no motif. If you expected one, these may help:",
+        ),
+        tag("ul", (tag("li", hint) for hint in _hints(found, lengths))),
+        css="card empty",
+    )
+
+
+def _hints(found: Discovery, lengths: Integers) -> Iterator[list[str]]:
+    """What to try next, with the causes that this run points to first."""
+    settings = found.settings
+
+    def hint(before: str, option: str, after: str) -> list[str]:
+        return [before, " ", tag("code", option), " ", after]
+
+    if "control" in settings:
+        yield hint("Motifs as common in the control are left out. Run without", "--control", "too.")
+    if found.repeated_letters > lengths.sum() / 10:
+        yield hint("Many letters are copies of others.", "--keep-repeats", "counts every copy.")
+    if settings.get("mask_lower_case"):
+        yield hint("Lower case was left out. Drop", "--mask-lower-case", "to search it.")
+    if settings.get("min_width") or settings.get("max_width"):
+        yield ["Drop the limits on the width. Columns that add nothing still cost bits."]
+    if len(lengths) < _FEW_SEQUENCES:
+        yield ["Add sequences. In so few, only a strong motif pays for itself."]
+    if np.median(lengths) > _LONG_SEQUENCE and found.sequences.alphabet in ("dna", "rna"):
+        yield ["Cut the sequences to some 100 letters around each summit. Sites then stand out."]
+    yield hint("See the best candidates anyway:", "--min-motifs 3", "reports them, marked as weak.")
+    yield hint("If you know what to look for,", "--start WORD", "refines a motif from that word.")
+    if settings.get("site_model") != "anr":
+        yield hint("If a sequence may hold many sites,", "--site-model anr", "counts them all.")
+
+
+def _input(found: Discovery, lengths: Integers) -> Markup:
+    letters = int(lengths.sum())
+
+    def part(number: int, whole: int) -> str:
+        return f"{number:,} ({percent(number / whole)})" if number else "none"
+
+    shares = zip(_native.alphabet(found.sequences.alphabet)[1], found.background, strict=True)
+    searched = [
+        ("Sequences", f"{len(lengths):,}"),
+        ("Letters", f"{letters:,}"),
+        ("Composition", ", ".join(f"{letter}\xa0{share:.1%}" for letter, share in shares)),
+        ("Background", f"Markov chain of order {found.background_order}"),
+    ]
+    left_out = [
+        ("Ambiguous or masked letters", part(found.skipped_letters, letters)),
+        ("Letters that copy earlier ones", part(found.repeated_letters, letters)),
+        ("Empty or short sequences", part(found.skipped_sequences, len(lengths))),
+    ]
+    return tag(
+        "section",
+        [tag("h2", "Input"), facts(searched, "rows")],
+        [tag("h2", "Left out of the search"), facts(left_out, "rows")],
+        css="card",
+    )
+
+
+def _settings(found: Discovery) -> Markup:
+    def shown(name: str, value: object) -> Markup:
+        if value is None:
+            return tag("span", "whole peaks" if name == "size" else "default", css="note")
+        return tag(
+            "bdi", ("no", "yes")[value] if isinstance(value, bool) else printable(str(value))
+        )
+
+    rows = [(name, shown(name, value)) for name, value in found.settings.items()]
+    return tag("section", tag("h2", "Settings"), facts(rows, "rows settings"), css="card")
