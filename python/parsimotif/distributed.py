@@ -1,0 +1,360 @@
+"""Discovery, profiles and scans on a `dask.distributed` client, with the local results exactly.
+
+This needs Dask: `pip install 'parsimotif[dask]'`. Every worker needs the same parsimotif.
+"""
+
+import inspect
+import os
+import pickle
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+from uuid import uuid4
+
+import numpy as np
+
+from . import _native, profile, scanning
+from ._job import Job, Progress
+from ._scalars import Path, integer, text
+from ._search import search_options
+from .alignment import AlignmentSource
+from .discovered import Discovery
+from .discovery import discover
+from .errors import FormatError
+from .hits import Hits
+from .motif_files import MotifSource, as_motifs
+from .profile import Profile
+from .sequences import Sequences, SequenceSource, is_path
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from distributed import Client
+
+__all__ = ["build_profiles", "discover_many", "scan"]
+
+_Task: TypeAlias = Callable[[], Any]
+
+# One task runs and one waits for each worker thread, so that none idles and little is held.
+_TASKS_PER_THREAD = 2
+# A profile can take less time than Dask needs to hand out a task.
+_MOST_ALIGNMENTS_PER_TASK = 32
+_FILE_OPTIONS = ("control", "genome", "known", "start")
+
+
+@overload
+def discover_many(
+    client: "Client",
+    inputs: Iterable[SequenceSource],
+    *,
+    errors: Literal["raise"] = ...,
+    **options: Any,
+) -> list[Discovery]: ...
+@overload
+def discover_many(
+    client: "Client", inputs: Iterable[SequenceSource], *, errors: Literal["return"], **options: Any
+) -> list[Discovery | Exception]: ...
+def discover_many(
+    client: "Client",
+    inputs: Iterable[SequenceSource],
+    *,
+    errors: str = "raise",
+    threads: int | None = 1,
+    progress: Progress = None,
+    **options: Any,
+) -> list[Any]:
+    """Runs `discover` on each set of sequences or file of peaks, and returns the results in order.
+
+    Args:
+        client: A `dask.distributed.Client`.
+        inputs: What `discover` takes, in a list. Paths are opened by the workers.
+        errors: "raise" stops at a bad input; "return" puts its exception in its place.
+        threads: For each task. Dask itself runs a task on each thread of a worker.
+        progress: Whether to show a bar (None: on a terminal), or `report(stage, done, total)`.
+        options: Those of `discover`, for every input.
+    """
+    arguments = inspect.signature(discover).bind([], threads=threads, progress=False, **options)
+    arguments.apply_defaults()
+    search_options(arguments.arguments)
+    if not isinstance(options.get("known"), str | os.PathLike | None):
+        options["known"] = as_motifs(options["known"], "known")
+    sent = options | {name: _portable(options[name]) for name in _FILE_OPTIONS if name in options}
+    sources = _listed("inputs", inputs)
+    if sources and all(isinstance(each, str) and not is_path(each) for each in sources):
+        raise ValueError("inputs: got sequences where a list of sets of them was expected")
+    work = partial(_discover, **sent, threads=threads, progress=False)
+    with Job(threads, progress) as job:
+        results = _map(client, work, "inputs", sources, 1, errors, job)
+    for source, found in zip(sources, results, strict=True):
+        if isinstance(found, Discovery):
+            # The settings name the files as the caller did.
+            given: dict[str, Any] = options | {"sequences": source, "start": None}
+            found.settings.update({k: os.fspath(v) for k, v in given.items() if _is_file(v)})
+    return results
+
+
+@overload
+def build_profiles(
+    client: "Client",
+    alignments: Iterable[AlignmentSource] | Path,
+    *,
+    errors: Literal["raise"] = ...,
+    **options: Any,
+) -> list[Profile]: ...
+@overload
+def build_profiles(
+    client: "Client",
+    alignments: Iterable[AlignmentSource] | Path,
+    *,
+    errors: Literal["return"],
+    **options: Any,
+) -> list[Profile | Exception]: ...
+def build_profiles(
+    client: "Client",
+    alignments: Iterable[AlignmentSource] | Path,
+    *,
+    errors: str = "raise",
+    threads: int | None = 1,
+    progress: Progress = None,
+    **options: Any,
+) -> list[Any]:
+    """`parsimotif.build_profiles` on a cluster. Paths are opened by the workers.
+
+    `errors`, `threads` and `progress` are as in `discover_many`.
+    """
+    profile.build_profiles([], threads=threads, progress=False, **options)
+    sources = _listed("alignments", alignments)
+    size = min(len(sources) // (4 * _worker_threads(client)) + 1, _MOST_ALIGNMENTS_PER_TASK)
+    work = partial(_build, **options, threads=threads, progress=False)
+    with Job(threads, progress) as job:
+        return _map(client, work, "alignments", sources, size, errors, job)
+
+
+def scan(
+    client: "Client",
+    motifs: MotifSource,
+    sequences: SequenceSource,
+    *,
+    pvalue: float | None = None,
+    background: scanning.Background = None,
+    pseudocounts: float = 0.1,
+    both_strands: bool = True,
+    mask_lower_case: bool = False,
+    header_base: int | None = None,
+    batch_letters: int = 4_000_000,
+    threads: int | None = 1,
+    progress: Progress = None,
+) -> Hits:
+    """`parsimotif.scan` on a cluster, with q-values over all the sequences.
+
+    The client reads a file a batch at a time, as fast as the workers take them, so only it needs
+    the file, and it never holds the whole.
+
+    Args:
+        batch_letters: A task gets whole records until it has so many letters.
+        threads: For each task. Dask itself runs a task on each thread of a worker.
+
+    The other arguments are those of `parsimotif.scan`.
+    """
+    _worker_threads(client)
+    size = integer("batch_letters", batch_letters, 1)
+    request = scanning.Request(motifs, pvalue, pseudocounts, both_strands, mask_lower_case)
+    alphabet = request.motifs[0].alphabet if request.motifs else None
+    if is_path(sequences, alphabet):
+        batches = _read_batches(sequences, None if alphabet in ("dna", "rna") else alphabet, size)
+        batches = chain([first := request.encode(next(batches), background)], batches)
+    else:
+        batches = _split(first := request.encode(sequences, background), size)
+    # Scanning nothing checks the options, and finds the motifs that cannot reach the threshold.
+    nothing = Sequences([], first.alphabet)._encoded
+    if warning := _native.count_hits(request, nothing, Job())[1]:
+        warnings.warn(warning, stacklevel=2)
+    del first
+    options = vars(request) | {"header_base": header_base, "threads": threads}
+    tasks = (partial(_scan, sequences=batch, **options) for batch in batches)
+    parts: dict[int, Hits] = {}
+    with Job(threads, progress) as job, closing(_run(client, "scan", tasks)) as outcomes:
+        for index, part in outcomes:
+            if isinstance(part, Exception):
+                raise part
+            parts[index] = part
+            if job.report:
+                job.report("batches", len(parts), 0)
+    return Hits.concatenate(parts[index] for index in range(len(parts)))
+
+
+def _discover(source: SequenceSource, **options: Any) -> list[Discovery]:
+    return [discover(source, **options)]
+
+
+def _build(source: AlignmentSource, **options: Any) -> list[Profile | Exception]:
+    outcomes = profile.build_profiles([source], errors="return", **options)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            outcome.__notes__.pop()  # It gives the item's place in this list of one.
+    return outcomes
+
+
+def _scan(**arguments: Any) -> Hits:
+    # The client has warned already. `catch_warnings` would not be safe on a worker's threads.
+    warnings.filterwarnings("ignore", category=UserWarning, module=__name__)
+    return scanning.scan(**arguments)
+
+
+def _read_batches(path: Any, alphabet: str | None, size: int) -> Iterator[Sequences]:
+    reader, letters = _native.BatchReader(path, alphabet), 0
+    while (batch := reader.read(size)) is not None:
+        letters += int(batch.lengths().sum())
+        yield Sequences._wrap(batch)
+    if not letters:
+        raise FormatError(f"{path}: every record is empty", os.fspath(path))
+
+
+def _split(sequences: Sequences, size: int) -> Iterator[Sequences]:
+    """Consecutive batches, each of whole records that have `size` letters together."""
+    encoded, lengths = sequences._encoded, sequences.lengths
+    codes, names = encoded.codes(), encoded.names()
+    lower_case = np.frombuffer(encoded.lower_case(), np.uint8)
+    offsets, first = np.concatenate([[0], lengths.cumsum()]), 0
+    while True:
+        start = int(offsets[first])
+        last = min(int(offsets.searchsorted(min(start + size, offsets[-1] + 1))), len(lengths))
+        end = int(offsets[last])
+        bits = np.unpackbits(lower_case[start // 8 : end // 8 + 1], bitorder="little")
+        case = np.packbits(bits[start % 8 :][: end - start], bitorder="little").tobytes()
+        records = codes[start:end], lengths[first:last], names[first:last]
+        yield Sequences._wrap(_native.Encoded.from_codes(*records, sequences.alphabet, case))
+        if (first := last) == len(lengths):
+            return
+
+
+def _listed(name: str, sources: Any) -> list[Any]:
+    if isinstance(sources, str | os.PathLike):
+        return [sources]
+    if isinstance(sources, Mapping | Sequences) or not isinstance(sources, Iterable):
+        raise TypeError(f"{name}: expected a list of them, but got {sources!r:.80}")
+    return list(sources)
+
+
+def _is_file(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and os.path.exists(source)
+
+
+def _portable(source: Any) -> Any:
+    """What means the same on a worker, whose working folder may be another."""
+    if isinstance(source, str | os.PathLike) and os.fspath(source) == "-":
+        raise ValueError("the workers cannot read this process's standard input")
+    if _is_file(source):
+        return os.path.join(os.getcwd(), source)
+    return list(source) if isinstance(source, Iterator) else source
+
+
+def _map(
+    client: "Client",
+    work: Callable[[Any], list[Any]],
+    name: str,
+    sources: list[Any],
+    size: int,
+    errors: str,
+    job: Job,
+) -> list[Any]:
+    """The results of each source, end to end. A task takes `size` of them."""
+    if text("errors", errors) not in ("raise", "return"):
+        raise ValueError(f'errors: {errors!r} is not "raise" or "return"')
+    results: dict[int, list[Any]] = {}
+    groups: list[list[int]] = []
+
+    def settle(place: int, outcomes: list[Any]) -> None:
+        results[place] = outcomes
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                outcome.add_note(f"in item {place} of {name}")
+                if errors == "raise":
+                    raise outcome
+        if job.report:
+            job.report(name, len(results), len(sources))
+
+    def tasks() -> Iterator[_Task]:
+        for first in range(0, len(sources), size):
+            pickles = {}
+            for place, source in enumerate(sources[first : first + size], first):
+                try:
+                    pickles[place] = pickle.dumps(_portable(source))
+                except Exception as error:
+                    settle(place, [error])
+            groups.append(list(pickles))
+            yield partial(_each, work, list(pickles.values()))
+
+    with closing(_run(client, name, tasks())) as finished:
+        for index, outcome in finished:
+            for at, place in enumerate(groups[index]):
+                settle(place, [outcome] if isinstance(outcome, Exception) else outcome[at])
+    return [result for place in range(len(sources)) for result in results[place]]
+
+
+def _each(work: Callable[[Any], list[Any]], pickles: list[bytes]) -> list[list[Any]]:
+    results = []
+    for source in pickles:
+        try:
+            results.append(work(pickle.loads(source)))
+        except Exception as error:
+            results.append([error.with_traceback(None)])
+    return results
+
+
+def _run(
+    client: "Client", name: str, tasks: Iterator[_Task]
+) -> "Generator[tuple[int, Any], None, None]":
+    """Each task's index with its result or exception, as they finish.
+
+    A task's input travels in the task and is not scattered, so the scheduler can run it again when
+    a worker is lost. As a pickle, it is safe from Dask's search of lists for keys and calls.
+    """
+    threads = _worker_threads(client)
+    from distributed import as_completed
+
+    numbered = enumerate(tasks)
+    running: dict[Any, int] = {}
+    finished: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
+    try:
+        while True:
+            for index, task in islice(numbered, max(_TASKS_PER_THREAD * threads - len(running), 0)):
+                key = f"parsimotif-{name}-{uuid4().hex}"
+                with warnings.catch_warnings():
+                    warnings.filterwarnings("ignore", "Sending large graph")
+                    future: Any = client.submit(_call, pickle.dumps(task), key=key)
+                running[future] = index
+                finished.add(future)
+            if not running:
+                return
+            future = next(finished)
+            try:
+                outcome = pickle.loads(future.result())
+            except Exception as error:
+                outcome = error
+            yield running.pop(future), outcome
+            future.release()
+            threads = _worker_threads(client)
+    finally:
+        for future in running:
+            future.release()
+
+
+def _call(task: bytes) -> bytes:
+    return pickle.dumps(pickle.loads(task)())
+
+
+def _worker_threads(client: "Client") -> int:
+    """The threads that the cluster has now, or 1 while it has none. This checks `client` too."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("this needs Dask: pip install 'parsimotif[dask]'") from error
+    if not isinstance(client, Client) or client.asynchronous:
+        raise TypeError(
+            f"client: must be a blocking dask.distributed.Client, but got {client!r:.80}"
+        )
+    return sum(client.nthreads().values()) or 1  # type: ignore[no-untyped-call]
