@@ -73,7 +73,7 @@ def discover(
         progress: Whether to show a bar (None: on a terminal), or `report(stage, done, total)`.
 
     >>> [motif.consensus for motif in discover("examples/data/peaks.fa")]
-    ['TGCTGAGTCA', 'AGATAAGG']
+    ['TGACTCAGCA', 'AGATAAGG']
     """
     options = search_options(locals())
     with Job(threads, progress) as job:

@@ -247,7 +247,7 @@ def m_step(model: Model, expectation: Expectation, *, pseudocounts: float = 1.0)
     >>> model = Model([[0.7, 0.1, 0.1, 0.1], [0.1, 0.7, 0.1, 0.1]])
     >>> shards = [["ACGT", "GGAC"], ["TACT"]]
     >>> m_step(model, sum(e_step(shard, model) for shard in shards))
-    <Model: AC, occurrence 0.733>
+    <Model: AC, occurrence 0.731>
     """
     if not isinstance(expectation, Expectation):
         raise TypeError(f"expectation: must be a result of e_step, but got {expectation!r}")

@@ -132,44 +132,44 @@ struct TypicalColumns {
 impl TypicalColumns {
     fn of(model: &PseudocountModel) -> &'static Self {
         static COLUMNS: OnceLock<TypicalColumns> = OnceLock::new();
-        COLUMNS.get_or_init(|| {
-            let (matrix, background) = (model.matrix(), model.background());
-            let size = background.len();
-            let mut columns = vec![(BACKGROUND_WEIGHT, ArrayView1::from(background).to_owned())];
-            for (first, second) in
-                (0..size).flat_map(|first| (first..size).map(move |second| (first, second)))
-            {
-                // BLOSUM62's own frequency of the pair, which is a third for equal letters.
-                let pair = matrix[[first, second]]
-                    * background[second]
-                    * if first == second { 1.0 } else { 2.0 };
-                for alpha in DIVERGENCES {
-                    let mut column =
-                        (&matrix.column(first) + &matrix.column(second)) * (alpha / 2.0);
-                    column[first] += (1.0 - alpha) / 2.0;
-                    column[second] += (1.0 - alpha) / 2.0;
-                    columns.push((
-                        (1.0 - BACKGROUND_WEIGHT) * pair / DIVERGENCES.len() as f64,
-                        column,
-                    ));
-                }
-            }
-            let in_lanes = |value: &dyn Fn(usize) -> f64, padding: f32| -> Vec<Lanes> {
-                let lane = |at: usize| {
-                    if at < columns.len() { (value(at) as f32).log2() } else { padding }
-                };
-                (0..columns.len())
-                    .step_by(LANES)
-                    .map(|first| Lanes(std::array::from_fn(|i| lane(first + i))))
-                    .collect()
-            };
-            Self {
-                weights: in_lanes(&|at| columns[at].0, f32::NEG_INFINITY),
-                letters: (0..size)
-                    .map(|letter| in_lanes(&|at| columns[at].1[letter], 0.0))
-                    .collect(),
-            }
+        // Built outside the lock, which a fork could otherwise inherit held.
+        COLUMNS.get().unwrap_or_else(|| {
+            let columns = Self::new(model);
+            COLUMNS.get_or_init(|| columns)
         })
+    }
+
+    fn new(model: &PseudocountModel) -> Self {
+        let (matrix, background) = (model.matrix(), model.background());
+        let size = background.len();
+        let mut columns = vec![(BACKGROUND_WEIGHT, ArrayView1::from(background).to_owned())];
+        for (first, second) in
+            (0..size).flat_map(|first| (first..size).map(move |second| (first, second)))
+        {
+            // BLOSUM62's own frequency of the pair, which is a third for equal letters.
+            let pair = matrix[[first, second]]
+                * background[second]
+                * if first == second { 1.0 } else { 2.0 };
+            for alpha in DIVERGENCES {
+                let mut column = (&matrix.column(first) + &matrix.column(second)) * (alpha / 2.0);
+                column[first] += (1.0 - alpha) / 2.0;
+                column[second] += (1.0 - alpha) / 2.0;
+                columns.push(((1.0 - BACKGROUND_WEIGHT) * pair / DIVERGENCES.len() as f64, column));
+            }
+        }
+        let in_lanes = |value: &dyn Fn(usize) -> f64, padding: f32| -> Vec<Lanes> {
+            let lane = |at: usize| {
+                if at < columns.len() { (value(at) as f32).log2() } else { padding }
+            };
+            (0..columns.len())
+                .step_by(LANES)
+                .map(|first| Lanes(std::array::from_fn(|i| lane(first + i))))
+                .collect()
+        };
+        Self {
+            weights: in_lanes(&|at| columns[at].0, f32::NEG_INFINITY),
+            letters: (0..size).map(|letter| in_lanes(&|at| columns[at].1[letter], 0.0)).collect(),
+        }
     }
 
     fn log_probability(&self, counts: &[f64]) -> f64 {

@@ -26,8 +26,11 @@ const DROP: i32 = 12;
 const SURPLUS: i32 = 11;
 /// Shorter sequences can be equal by chance, or because they are the sites themselves.
 const SHORTEST_DUPLICATE: usize = 20;
+/// Letters on each side of a copy that go with it. An alignment often ends before the repeat does,
+/// and the scraps of many copies would pass for a motif.
+const FRINGE: usize = 40;
 /// Bits per site, in columns beyond the widest motif, that mark a candidate as a piece of a repeat.
-const BITS_BEYOND: f64 = 3.0;
+const BITS_BEYOND: f64 = 2.0;
 /// Letters on each side of such a piece that are taken for the same repeat.
 const REACH: usize = 60;
 /// An odd constant with well-mixed bits: 2^64 over the golden ratio.
@@ -199,7 +202,7 @@ impl<'a> Index<'a> {
     ) -> Result<()> {
         let mut scores = Vec::new();
         for run in self.runs.of(sequence) {
-            let (mut open, mut tried) = (run.clone(), None);
+            let (mut open, mut tried, first_letter) = (run.clone(), None, run.start);
             self.for_words(run, words, |words| {
                 for word in words {
                     let (slot, entry) = self.slot(word);
@@ -211,11 +214,17 @@ impl<'a> Index<'a> {
                     let there =
                         (first >> 32) as usize - if flipped { self.word_length - 1 } else { 0 };
                     let diagonal = (flipped, if flipped { here + there } else { here - there });
+                    // It may run back into the last copy: a repeat is often told from several sources.
+                    let within =
+                        open.start.saturating_sub(2 * self.max_width).max(first_letter)..open.end;
                     if tried.replace(diagonal) != Some(diagonal)
-                        && let Some(copy) = self.align(here, there, flipped, &open, &mut scores)
+                        && let Some(copy) = self.align(here, there, flipped, &within, &mut scores)
                     {
-                        open.start = copy.end;
-                        copies.push(copy);
+                        open.start = open.start.max(copy.end);
+                        copies.push(
+                            copy.start.saturating_sub(FRINGE).max(first_letter)
+                                ..(copy.end + FRINGE).min(open.end),
+                        );
                     }
                 }
             })?;

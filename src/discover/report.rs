@@ -33,15 +33,27 @@ pub(super) struct Accepted {
 }
 
 impl Accepted {
-    pub fn new(refiner: &Refiner, scored: &Scored, bits_saved: f64) -> Result<Self> {
-        let probabilities =
-            refiner.code.final_estimate(&refiner.tied(&scored.candidate, &scored.tally.motif))?;
-        Ok(Self {
-            candidate: scored.candidate.clone(),
-            probabilities,
-            sites: scored.sites(),
-            bits_saved,
-        })
+    pub fn new(
+        refiner: &Refiner,
+        scored: &Scored,
+        bits_saved: f64,
+        may_flip: bool,
+    ) -> Result<Self> {
+        let mut candidate = scored.candidate.clone();
+        let mut probabilities =
+            refiner.code.final_estimate(&refiner.tied(&candidate, &scored.tally.motif))?;
+        if candidate.is_palindrome {
+            probabilities = refiner.tied(&candidate, &probabilities) / 2.0;
+        }
+        // Of the two strands, report the one richer in purines, so that runs agree.
+        let purines = || probabilities.column(0).sum() + probabilities.column(2).sum();
+        if may_flip && refiner.rules.strands == 2 && 2.0 * purines() < probabilities.nrows() as f64
+        {
+            for matrix in [&mut probabilities, &mut candidate.motif] {
+                *matrix = matrix.slice(s![..;-1, ..;-1]).as_standard_layout().into_owned();
+            }
+        }
+        Ok(Self { candidate, probabilities, sites: scored.sites(), bits_saved })
     }
 }
 

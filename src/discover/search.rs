@@ -80,6 +80,7 @@ impl<'a> Search<'a> {
                             &self.refiner(&self.corpus.all),
                             &best,
                             bits_saved,
+                            !is_given,
                         )?);
                         idle_rounds = 0;
                     }
@@ -130,6 +131,11 @@ impl<'a> Search<'a> {
                 if contender.saving > 0.0 || (could_yet_pay && (is_owed || cuts.is_empty())) {
                     let winner =
                         self.unblend(self.finish(contender.candidate, letters)?, letters)?;
+                    // Its nature may show only now that it has all its sites.
+                    if let Some(debris) = self.debris(&winner, usize::MAX)? {
+                        cuts.extend(debris);
+                        continue;
+                    }
                     best = best
                         .into_iter()
                         .chain([winner])

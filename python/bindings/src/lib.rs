@@ -19,6 +19,8 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    // Chosen now, so that no fork can catch another thread in the middle of choosing.
+    parsimotif::simd::level();
     discover::register(module)?;
     em::register(module)?;
     files::register(module)?;
