@@ -1,5 +1,6 @@
 //! The integration tests, as one binary: each further one would compile and link the same again.
 
+mod discover;
 mod formats;
 mod profile;
 mod pseudocount;
