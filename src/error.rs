@@ -43,6 +43,9 @@ pub enum Error {
         /// The largest size accepted.
         limit: usize,
     },
+    /// There is no memory for an input or a result.
+    #[error("out of memory")]
+    Memory(#[source] std::collections::TryReserveError),
     /// The caller's [`Monitor`](crate::Monitor) asked to stop.
     #[error("cancelled")]
     Cancelled,

@@ -31,8 +31,12 @@ pub const MOTIF_WIDTH: Limit = limit("the motif's width", 100_000);
 pub const FITTED_WIDTH: Limit = limit("the width", 300);
 /// Letters of one sequence.
 pub const SEQUENCE_LENGTH: Limit = limit("the length of a sequence", i32::MAX as usize);
+/// Bytes of one line of a file.
+pub const LINE_LENGTH: Limit = limit("the length of a line", SEQUENCE_LENGTH.most);
 /// Letters of all the sequences that are fitted or searched for motifs together.
 pub const FITTED_LETTERS: Limit = limit("the number of letters", 2_000_000_000);
+/// Letters that peaks ask of a genome, before they are clipped at the ends of its chromosomes.
+pub const PEAK_LETTERS: Limit = limit("the peaks' total size", FITTED_LETTERS.most);
 /// Letters of the alphabet in a description length.
 pub const MODEL_LETTERS: Limit = limit("letters", 1_000_000);
 /// Rows of an alignment.

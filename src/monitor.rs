@@ -28,6 +28,16 @@ pub struct Silent;
 
 impl Monitor for Silent {}
 
+impl<M: Monitor + ?Sized> Monitor for &M {
+    fn is_cancelled(&self) -> bool {
+        (**self).is_cancelled()
+    }
+
+    fn progress(&self, stage: &'static str, done: u64, total: u64) {
+        (**self).progress(stage, done, total);
+    }
+}
+
 /// A flag cancels the call once it is set.
 impl Monitor for AtomicBool {
     fn is_cancelled(&self) -> bool {

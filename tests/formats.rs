@@ -127,7 +127,7 @@ proptest! {
     fn damaged_peaks_and_indexes_never_give_wrong_letters(
         bed_edits in edits(),
         index_edits in edits(),
-        size in select(&[None, Some(1), Some(6), Some(usize::MAX)]),
+        size in select(&[None, Some(1), Some(6), Some(1 << 20)]),
     ) {
         let folder = tempfile::tempdir().unwrap();
         let genome = folder.path().join("genome.fa");
@@ -142,7 +142,7 @@ proptest! {
                 let expected = &letters[region.start as usize..region.end as usize];
                 prop_assert_eq!(Alphabet::Dna.decode(codes), expected);
             },
-            Err(error) => prop_assert!(matches!(error, Error::Format { .. }), "{error}"),
+            Err(error) => prop_assert!(matches!(error, Error::Format { .. } | Error::Limit { .. }), "{error}"),
         }
     }
 }

@@ -13,9 +13,13 @@ from ._scalars import text as text
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 
+# NumPy broadcasts up to 32, and a result may add one.
+_MOST_AXES = 31
+
 
 def floats(name: str, value: ArrayLike, ndim: int | None = None) -> Floats:
     """An aligned float64 array in any layout; a copy only where one is needed."""
+    refuse_masked(name, value)
     try:
         array = np.asarray(value)
         if array.dtype.kind not in "biufO" or value is None:
@@ -25,7 +29,15 @@ def floats(name: str, value: ArrayLike, ndim: int | None = None) -> Floats:
         raise TypeError(f"{name}: must be real numbers in a regular array") from None
     if ndim is not None and converted.ndim != ndim:
         raise ValueError(f"{name}: must have {ndim} axes, but has the shape {converted.shape}")
+    if converted.ndim > _MOST_AXES:
+        raise ValueError(f"{name}: has {converted.ndim} axes, above the limit of {_MOST_AXES}")
     return converted
+
+
+def refuse_masked(name: str, value: object) -> None:
+    """Converting a masked array would bring back the values that it hides."""
+    if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.ma.is_masked(value):
+        raise ValueError(f"{name}: has masked values; fill them or leave them out")
 
 
 def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._scalars import shown
 from .motif import Motif
 
 
@@ -18,7 +19,7 @@ def is_biopython_motif(item: object) -> bool:
 def from_biopython(motif: Any) -> Motif:
     """See `Motif.from_biopython`."""
     if not is_biopython_motif(motif) or motif.counts is None:
-        raise TypeError(f"motif: must be a Biopython motif with counts, but got {motif!r}")
+        raise TypeError(f"motif: must be a Biopython motif with counts, but got {shown(motif)}")
     own = "".join(motif.alphabet)
     standard = (_native.alphabet(name)[1] for name in ("dna", "rna", "protein"))
     letters = next((letters for letters in standard if set(letters) == set(own.upper())), own)

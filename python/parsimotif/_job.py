@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from ._scalars import integer
+from ._scalars import integer, shown
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -25,7 +25,7 @@ class Job:
         if progress is None:
             progress = sys.stderr is not None and sys.stderr.isatty()
         if not (callable(progress) or isinstance(progress, bool)):
-            raise TypeError(f"progress: must be True, False or a function, but got {progress!r}")
+            raise TypeError(f"progress: must be True, False or a function, not {shown(progress)}")
         self.report: Report | None = self._draw if progress is True else progress or None
         self._started = time.monotonic()
         self._bar: tqdm[Any] | None = None

@@ -4,9 +4,22 @@ import math
 import numbers
 import operator
 import os
+import reprlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 Path: TypeAlias = str | os.PathLike[str]
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 80
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: short, and on one line."""
+    if isinstance(value, int) and abs(value) > 10**40:
+        return "a huge number"
+    return " ".join(_SHORT.repr(value).split("\n"))
 
 
 def integer(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
@@ -14,17 +27,17 @@ def integer(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int
     try:
         number = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
     except TypeError:
-        raise TypeError(f"{name}: must be a whole number, but got {value!r}") from None
+        raise TypeError(f"{name}: must be a whole number, but got {shown(value)}") from None
     if not least <= number <= most:
         bound = f"at least {least}" if number < least else f"at most {most}"
-        raise ValueError(f"{name}: must be {bound}, but got {number}")
+        raise ValueError(f"{name}: must be {bound}, but got {shown(number)}")
     return number
 
 
 def real(name: str, value: Any) -> float:
     """A number. Its range is the crate's to check."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{name}: must be a number, but got {value!r}")
+        raise TypeError(f"{name}: must be a number, but got {shown(value)}")
     try:
         return float(value)
     except OverflowError:
@@ -34,12 +47,53 @@ def real(name: str, value: Any) -> float:
 def text(name: str, value: Any) -> str:
     """A string."""
     if not isinstance(value, str):
-        raise TypeError(f"{name}: must be a string, but got {value!r}")
+        raise TypeError(f"{name}: must be a string, but got {shown(value)}")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise ValueError(f"{name}: {shown(value)} holds a character that is no Unicode") from None
     return value
+
+
+def texts(name: str, values: Any) -> list[str]:
+    """Strings in an order. One string would pass for its letters, so it is refused."""
+    if isinstance(values, str | bytes | set | frozenset) or not is_iterable(values):
+        raise TypeError(f"{name}: must be a list of strings, but got {shown(values)}")
+    return [text(name, value) for value in values]
+
+
+def is_iterable(value: object) -> bool:
+    """Whether it has items. An array of no axes only claims to."""
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
+
+
+def checked_path(name: str, value: Any) -> str:
+    """A file's path."""
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name}: must be a string or a path, but got {shown(value)}")
+    path = os.fsdecode(value)
+    try:
+        is_valid = b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        is_valid = False
+    if not (path and is_valid):
+        raise ValueError(f"{name}: {shown(path)} cannot be the name of a file")
+    return path
 
 
 def flag(name: str, value: Any) -> bool:
     """True or False. A string such as "no" would pass for True, so it is refused."""
     if getattr(value, "ndim", 0) or value not in (True, False):
-        raise TypeError(f"{name}: must be True or False, but got {value!r}")
+        raise TypeError(f"{name}: must be True or False, but got {shown(value)}")
     return bool(value)
+
+
+@contextmanager
+def renamed(inner: str, outer: str) -> Iterator[None]:
+    """Makes errors about an inner call's argument name the one that the caller gave."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        if str(error).startswith(f"{inner}: "):
+            error.args = (outer + str(error).removeprefix(inner),)
+        raise

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Floats, Integers
 from ._job import Job
+from ._scalars import is_iterable, shown
 from .sequences import Sequences
 
 if TYPE_CHECKING:
@@ -88,6 +89,8 @@ class Hits:
         The result equals that of one scan of all the sequences: they are numbered through, the
         counts are added, and the q-values are worked out anew.
         """
+        if isinstance(parts, Hits) or not is_iterable(parts):
+            raise TypeError(f"parts: must be a list of results of scan, not {shown(parts)}")
         parts = list(parts)
         if not all(isinstance(part, Hits) for part in parts):
             raise TypeError("parts: must be results of scan")

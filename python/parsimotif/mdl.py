@@ -38,7 +38,8 @@ def model_length(
     shape = broadcast(n=n.shape, letters=letters.shape)
     flat_n = np.broadcast_to(n, shape).reshape(-1)
     flat_letters = np.broadcast_to(letters.astype(np.uint64), shape).reshape(-1)
-    lengths = _native.model_length(flat_n, flat_letters, text("method", method), Job(threads))
+    most = int(letters.max(initial=1))
+    lengths = _native.model_length(flat_n, flat_letters, most, text("method", method), Job(threads))
     return lengths.reshape(shape)[()]
 
 

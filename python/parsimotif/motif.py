@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Floats, floats, real, text
+from ._scalars import renamed
 from .sequences import SequenceSource, as_sequences
 
 if TYPE_CHECKING:
@@ -90,7 +91,8 @@ class Motif:
         >>> Motif.from_sites(["CACGTG", "CATGTG"], name="E-box")
         <Motif E-box: CAYGTG, dna, 2 sites>
         """
-        fields = _native.motif_from_sites(as_sequences(sites, alphabet)._encoded)
+        with renamed("sequences", "sites"):
+            fields = _native.motif_from_sites(as_sequences(sites, alphabet)._encoded)
         fields.update(id=id, name=name)
         return Motif(**fields)
 
@@ -202,10 +204,8 @@ def as_motif(name: str, motif: Motif | ArrayLike, alphabet: str | None) -> Motif
     if isinstance(motif, Motif):
         return motif
     matrix = floats(name, motif, 2)
-    try:
+    with renamed("probabilities", name):
         return Motif(matrix, alphabet or ("protein" if matrix.shape[1] == 20 else "dna"))
-    except ValueError as error:
-        raise ValueError(f"{name}: {str(error).removeprefix('probabilities: ')}") from None
 
 
 def _finite_or_none(name: str, value: float | None) -> float | None:

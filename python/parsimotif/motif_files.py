@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from . import _native
-from ._arguments import Path, text
 from ._biopython import is_biopython_motif
 from ._job import Job
+from ._scalars import Path, checked_path, is_iterable, shown, text
 from .motif import Motif
 
 MotifSource: TypeAlias = Motif | Path | Iterable[Any]
@@ -61,19 +61,19 @@ def format_motifs(motifs: MotifSource, format: str = "meme", *, alphabet: str | 
     return _native.format_motifs(as_motifs(motifs), text("format", format), alphabet)
 
 
-def as_motifs(source: MotifSource, name: str = "motifs") -> list[Motif]:
+def as_motifs(source: Any, name: str = "motifs") -> list[Motif]:
     """The motifs of a `MotifSource`. Errors call the argument `name`."""
-    motifs = _motifs_of(source)
+    motifs = _motifs_of(source, name)
     if motifs is not None:
         return motifs
-    if not isinstance(source, Iterable) or isinstance(source, bytes):
-        raise TypeError(f"{name}: expected a path, a motif or several, but got {source!r}")
+    if not is_iterable(source) or isinstance(source, bytes):
+        raise TypeError(f"{name}: expected a path, a motif or several, but got {shown(source)}")
     items: list[Any] = list(source.values() if isinstance(source, Mapping) else source)
     if set(map(type, items)) == {Motif}:
         return items
     motifs = []
     for index, item in enumerate(items):
-        found = _motifs_of(item)
+        found = _motifs_of(item, name)
         if found is None:
             kind = type(item).__name__
             raise TypeError(f"{name}: item {index} is not a motif but of the type {kind}")
@@ -81,18 +81,11 @@ def as_motifs(source: MotifSource, name: str = "motifs") -> list[Motif]:
     return motifs
 
 
-def _motifs_of(item: object) -> list[Motif] | None:
+def _motifs_of(item: object, name: str) -> list[Motif] | None:
     if isinstance(item, Motif):
         return [item]
     if isinstance(item, str | os.PathLike):
-        return read_motifs(item)
+        return read_motifs(checked_path(name, item))
     if is_biopython_motif(item):
         return [Motif.from_biopython(item)]
     return [item.to_motif()] if hasattr(item, "to_motif") else None
-
-
-def checked_path(name: str, path: Path) -> Path:
-    """A file's path."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"{name}: must be a string or a path, but got {path!r}")
-    return path

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Integers, Path, integer, text
 from ._job import Job
-from ._scalars import flag
-from .motif_files import checked_path
+from ._scalars import checked_path, flag
 from .sequences import Sequences
 
 _REGION_FIELDS = ("chromosomes", "starts", "strands")

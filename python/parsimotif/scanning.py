@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import floats, integer, real
 from ._job import Job, Progress
+from ._scalars import checked_path, flag, is_iterable, renamed, shown
 from .hits import Hits as Hits
 from .motif import Motif
 from .motif_files import MotifSource, as_motifs
@@ -171,8 +172,8 @@ class Request:
         self.motifs: list[Motif] = as_motifs(motifs)
         self.pvalue = None if pvalue is None else real("pvalue", pvalue)
         self.pseudocounts = real("pseudocounts", pseudocounts)
-        self.both_strands = _flag("both_strands", both_strands)
-        self.mask_lower_case = _flag("mask_lower_case", mask_lower_case)
+        self.both_strands = flag("both_strands", both_strands)
+        self.mask_lower_case = flag("mask_lower_case", mask_lower_case)
         self.background: list[float] | None = None
 
     def encode(self, sequences: SequenceSource, background: Background) -> Sequences:
@@ -187,12 +188,8 @@ class Request:
             if encoded.alphabet == "protein" and not is_path(sequences):
                 encoded = as_sequences(sequences, alphabet)
         if background is not None:
-            try:
+            with renamed("sequences", "background"):
                 self.background = _frequencies(background, alphabet or encoded.alphabet)
-            except (TypeError, ValueError) as error:
-                if not str(error).startswith("sequences:"):
-                    raise
-                raise type(error)(str(error).replace("sequences", "background", 1)) from None
         return encoded
 
 
@@ -201,20 +198,14 @@ def _warn(warning: str | None) -> None:
         warnings.warn(warning, stacklevel=3)
 
 
-def _flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name}: must be True or False, but got {value!r}")
-    return bool(value)
-
-
 def _frequencies(source: Any, alphabet: str) -> list[float]:
     if is_path(source, alphabet):
-        return _native.read_background(source, alphabet, Job(1))
+        return _native.read_background(checked_path("background", source), alphabet, Job(1))
     if isinstance(source, Mapping) and all(isinstance(value, Real) for value in source.values()):
         source = _in_letter_order(source, alphabet)
     elif hasattr(source, "__next__"):
         source = list(source)
-    if not isinstance(source, Iterable) or not _holds_sequences(source):
+    if not is_iterable(source) or not _holds_sequences(source):
         frequencies: list[float] = floats("background", source, ndim=1).tolist()
         return frequencies
     return _native.sequence_background(as_sequences(source, alphabet)._encoded)
@@ -231,6 +222,8 @@ def _in_letter_order(frequencies: Mapping[Any, Any], alphabet: str) -> list[Any]
     synonym = {"dna": {"U": "T"}, "rna": {"T": "U"}}.get(alphabet, {})
     keys = [synonym.get(str(key).upper(), str(key).upper()) for key in frequencies]
     if sorted(keys) != sorted(letters):
-        raise ValueError(f"background: must have the keys {letters}, but has {list(frequencies)}")
+        raise ValueError(
+            f"background: must have the keys {letters}, but has {shown(list(frequencies))}"
+        )
     by_letter = dict(zip(keys, frequencies.values(), strict=True))
     return [by_letter[letter] for letter in letters]

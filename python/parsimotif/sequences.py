@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import Integers, Path, integer, text
+from ._arguments import Integers, refuse_masked
 from ._job import Job
+from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
 
 _LONGEST_PATH = 32_767
+_FILE_NAME = re.compile(r"\w\.(fa|fasta|fq|fastq|fna|faa|txt|bed|gz)\Z")
 _ONLY_LETTERS = re.compile(r"[A-Za-z*\s]*")
 
 
@@ -52,7 +54,7 @@ class Sequences:
         self._encoded: _native.Encoded = _encode(source, alphabet)
         if names is not None:
             state = self.__getstate__()
-            self.__setstate__(state | {"names": [text("names", name) for name in names]})
+            self.__setstate__(state | {"names": texts("names", names)})
 
     @classmethod
     def _wrap(cls, encoded: _native.Encoded) -> Self:
@@ -108,7 +110,9 @@ class Sequences:
 
 def as_sequences(source: SequenceSource, alphabet: str | None = None) -> Sequences:
     """`source` itself if it will do, so that a `Peaks` stays one."""
-    if isinstance(source, Sequences) and alphabet in (None, source.alphabet):
+    if isinstance(source, Sequences) and (
+        alphabet is None or text("alphabet", alphabet) == source.alphabet
+    ):
         return source
     return Sequences(source, alphabet)
 
@@ -119,7 +123,7 @@ def is_path(source: object, alphabet: str | None = None) -> bool:
         return isinstance(source, os.PathLike)
     if len(source) > _LONGEST_PATH and source[0].isalpha():
         return False
-    spelled = _ONLY_LETTERS.fullmatch(source) or (alphabet and set(source) <= set(alphabet))
+    spelled = _ONLY_LETTERS.fullmatch(source) or (alphabet and set(source.upper()) <= set(alphabet))
     return os.path.exists(source) or not spelled
 
 
@@ -129,20 +133,29 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     if is_path(source, alphabet):
         if isinstance(source, str) and source.lstrip().startswith(">") and "\n" in source:
             raise ValueError("sequences: got the text of a FASTA file; pass its path")
-        return _native.Encoded.read(source, alphabet, Job(1))
+        return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1))
+    refuse_masked("sequences", source)
     if hasattr(source, "__array__") and np.asarray(source).dtype.kind in "biuf":
         return _from_array(np.asarray(source), alphabet)
     if isinstance(source, str | bytes) or _is_biopython(source):
         source = [source]
-    if not isinstance(source, Iterable):
-        raise TypeError(f"sequences: expected a path, strings or an array, but got {source!r}")
-    names = [str(name) for name in source] if isinstance(source, Mapping) else None
+    if not is_iterable(source):
+        raise TypeError(f"sequences: expected a path, strings or an array, not {shown(source)}")
+    if type(source).__name__ == "DataFrame":
+        raise TypeError("sequences: got a table; pass the column that holds them")
+    names = texts("sequences", map(str, source)) if isinstance(source, Mapping) else None
     items = list(source.values() if isinstance(source, Mapping) else source)
     if not set(map(type, items)) <= {str}:
         if names is None and any(hasattr(item, "id") for item in items):
             names = [_record_name(item) for item in items]
         items = [_letters_of(item, index) for index, item in enumerate(items)]
-    return _native.Encoded.from_texts(items, names, alphabet, Job(1))
+    # A dot is a gap, so the name of a file would pass for a peptide.
+    if items and _FILE_NAME.search(items[0][-10:]):
+        raise ValueError(f"sequences: item 0 is a file's name, {shown(items[0])}; pass one path")
+    try:
+        return _native.Encoded.from_texts(items, names, alphabet, Job(1))
+    except UnicodeEncodeError as error:
+        raise ValueError(f"sequences: {error.object[error.start]!r} is not a letter") from None
 
 
 def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encoded:
@@ -169,7 +182,7 @@ def _letters_of(item: object, index: int) -> str:
         return item.decode(errors="replace")
     if isinstance(item, str) or _is_biopython(item):
         return str(getattr(item, "seq", item))
-    raise TypeError(f"sequences: item {index} is not a string or a Biopython record: {item!r}")
+    raise TypeError(f"sequences: item {index} is no string or Biopython record: {shown(item)}")
 
 
 def _from_array(array: NDArray[Any], alphabet: str | None) -> _native.Encoded:

@@ -1,10 +1,12 @@
 //! Reading FASTA and FASTQ.
 
 use super::Source;
+use super::kind::Kind;
 use crate::{Alphabet, Result, Sequences, SequencesBuilder};
 
 /// Lines that may stand above the first record, as a title does.
 const TITLE_LINES: usize = 5;
+const KINDS: &[Kind] = &[Kind::Fasta, Kind::Fastq];
 
 /// Reads every record of a FASTA or FASTQ file. With no `alphabet`, it is detected.
 ///
@@ -49,8 +51,9 @@ impl<'a> SequenceReader<'a> {
                 return Ok(Self { source, alphabet, is_fastq: marker == b'@', records_read: 0 });
             }
             not_fasta.get_or_insert_with(|| {
-                let (found, hint) = (source.quoted(), what_it_looks_like(source.line()));
-                source.error(format!("not FASTA or FASTQ: expected '>' but found {found}{hint}"))
+                let message =
+                    format!("not FASTA or FASTQ: expected '>' but found {}", source.quoted());
+                source.explain(source.error(message), KINDS)
             });
             // Skipping letters as if they were a title would lose a sequence.
             if looks_like_letters(source.line()) {
@@ -69,18 +72,16 @@ impl<'a> SequenceReader<'a> {
             && advance_to_content(&mut self.source)?
         {
             self.records_read += 1;
-            self.read_name(&mut name)?;
-            if self.is_fastq {
-                self.read_fastq(&mut builder)
-            } else {
-                self.read_fasta(&mut builder)
-            }?;
+            let read_letters = if self.is_fastq { Self::read_fastq } else { Self::read_fasta };
+            self.read_name(&mut name)
+                .and_then(|()| read_letters(self, &mut builder))
+                .map_err(|error| self.source.explain(error, KINDS))?;
             builder.end_sequence(&name);
         }
         if self.records_read == first {
             return Ok(None);
         }
-        let batch = builder.finish()?;
+        let batch = builder.finish_watched(self.source.monitor())?;
         self.alphabet = Some(batch.alphabet().clone());
         Ok(Some(batch))
     }
@@ -148,18 +149,4 @@ fn looks_like_letters(line: &[u8]) -> bool {
     line.iter().all(|byte| b"ACGTUN ".contains(&byte.to_ascii_uppercase()))
         || line.iter().all(|byte| byte.is_ascii_uppercase() || b"-*".contains(byte))
         || (line.len() >= 20 && line.iter().all(u8::is_ascii_alphabetic))
-}
-
-fn what_it_looks_like(line: &[u8]) -> &'static str {
-    let fields: Vec<_> = line.split(u8::is_ascii_whitespace).take(3).collect();
-    let is_number = |field: &[u8]| !field.is_empty() && field.iter().all(u8::is_ascii_digit);
-    match fields[..] {
-        [b"MEME", ..] => "; this looks like a motif file",
-        [b"CLUSTAL", ..] => "; this looks like an alignment",
-        [b"track", ..] => "; this looks like BED, which needs a genome",
-        [_, start, end] if is_number(start) && is_number(end) => {
-            "; this looks like BED, which needs a genome"
-        }
-        _ => "",
-    }
 }

@@ -7,10 +7,13 @@ pub mod alignment;
 mod background;
 pub mod discovery;
 mod fasta;
+mod gzip;
 pub mod hits;
+mod kind;
 pub mod motifs;
 mod output;
 pub mod peaks;
+mod pipe;
 pub mod pssm;
 mod source;
 

@@ -4,12 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use tempfile::TempPath;
 
 use crate::{Error, Result};
 
 /// A file under way. It takes the place of `path` in [`commit`](Self::commit); dropped before
 /// that, it leaves no trace. Standard output (`-`), pipes and devices are written as they are.
+/// A file whose name ends in `.gz` is gzipped.
 pub struct Output {
     name: String,
     writer: BufWriter<Sink>,
@@ -17,7 +20,7 @@ pub struct Output {
 
 enum Sink {
     Stream(Box<dyn Write + Send>),
-    Staged { file: File, temporary: TempPath, target: PathBuf },
+    Staged { file: File, gzip: Option<Box<GzEncoder<File>>>, temporary: TempPath, target: PathBuf },
 }
 
 impl Output {
@@ -41,10 +44,12 @@ impl Output {
     }
 
     /// Gets everything onto the disk. To write several files together, call this on all of them
-    /// before the first [`commit`](Self::commit).
+    /// before the first [`commit`](Self::commit), and write no more.
     pub fn prepare(&mut self) -> Result<()> {
-        let synced = self.writer.flush().and_then(|()| match self.writer.get_ref() {
-            Sink::Staged { file, .. } => file.sync_data(),
+        let synced = self.writer.flush().and_then(|()| match self.writer.get_mut() {
+            Sink::Staged { file, gzip, .. } => {
+                gzip.take().map(|gzip| gzip.finish()).transpose().and_then(|_| file.sync_data())
+            }
             Sink::Stream(_) => Ok(()),
         });
         synced.map_err(|source| self.error(source))
@@ -53,7 +58,7 @@ impl Output {
     /// Puts the finished file in place.
     pub fn commit(mut self) -> Result<()> {
         self.prepare()?;
-        let Sink::Staged { file, temporary, target } = self.writer.into_parts().0 else {
+        let Sink::Staged { file, temporary, target, .. } = self.writer.into_parts().0 else {
             return Ok(());
         };
         drop(file);
@@ -100,12 +105,17 @@ impl Sink {
         if let Some(found) = existing {
             file.set_permissions(found.permissions())?;
         }
-        Ok(Self::Staged { file, temporary, target })
+        let gzip = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
+            true => Some(Box::new(GzEncoder::new(file.try_clone()?, Compression::new(2)))),
+            false => None,
+        };
+        Ok(Self::Staged { file, gzip, temporary, target })
     }
 
     fn inner(&mut self) -> &mut dyn Write {
         match self {
             Self::Stream(stream) => stream,
+            Self::Staged { gzip: Some(gzip), .. } => gzip,
             Self::Staged { file, .. } => file,
         }
     }

@@ -1,16 +1,20 @@
 //! The one path from a file to its lines.
 
 use std::fs::File;
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
+use super::gzip::decompressed;
+use super::kind::{self, Kind};
+use super::pipe::Pipe;
 use crate::{Error, Monitor, Result, limits};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// Bytes by which a file's kind is told.
+const HEAD: usize = 1 << 10;
 const FIRST_BLOCK: usize = 1 << 14;
 const LARGEST_READ: usize = 1 << 18;
 /// Characters of a line that a message quotes.
@@ -32,6 +36,7 @@ pub struct Source<'a> {
     name: String,
     reader: Box<dyn Read + Send + 'a>,
     monitor: &'a dyn Monitor,
+    head: Vec<u8>,
     buffer: Vec<u8>,
     /// The part of `buffer` that is read and not yet handed out.
     pending: Range<usize>,
@@ -45,38 +50,46 @@ impl<'a> Source<'a> {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: impl AsRef<Path>, monitor: &'a dyn Monitor) -> Result<Self> {
         let path = path.as_ref();
-        if path == Path::new("-") {
-            return Self::new("standard input", io::stdin(), monitor);
-        }
-        let name = path.display().to_string();
-        let file = File::open(path).map_err(|error| read_error(&name, error))?;
-        Self::new(&name, file, monitor)
+        let is_stdin = path == Path::new("-");
+        let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
+        let fail = |source| Error::Io { path: name.clone(), source };
+        let pipe = if is_stdin {
+            Pipe::new(|| Ok(io::stdin()), monitor)
+        } else if path.is_file() {
+            return Self::new(&name, File::open(path).map_err(fail)?, monitor);
+        } else {
+            let path = path.metadata().map(|_| path.to_owned()).map_err(fail)?;
+            Pipe::new(|| File::open(path), monitor)
+        };
+        Self::new(&name, pipe.map_err(fail)?, monitor)
     }
 
     /// Reads any stream. Errors call it `name`.
     pub fn new(
         name: &str,
-        mut reader: impl Read + Send + 'a,
+        reader: impl Read + Send + 'a,
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
-        let mut head = Vec::new();
-        (&mut reader).take(2).read_to_end(&mut head).map_err(|error| read_error(name, error))?;
-        let gzipped = head == GZIP_MAGIC;
-        let stream = Cursor::new(head).chain(reader);
-        let bytes: Box<dyn Read + Send> =
-            if gzipped { Box::new(MultiGzDecoder::new(stream)) } else { Box::new(stream) };
+        let bytes = decompressed(reader).map_err(|error| read_error(name, error))?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Ok(Self {
+        let mut source = Self {
             name: name.to_owned(),
             reader: Box::new(text),
             monitor,
+            head: Vec::new(),
             buffer: vec![0; FIRST_BLOCK],
             pending: 0..0,
             line: 0..0,
             line_number: 0,
             after_carriage_return: false,
             repeat_line: false,
-        })
+        };
+        while source.pending.len() < HEAD && source.fill()? {}
+        source.head = source.buffer[..source.pending.len().min(HEAD)].to_vec();
+        match kind::binary(&source.head) {
+            Some(what) => Err(source.error_at(None, format!("this is {what}"))),
+            None => Ok(source),
+        }
     }
 
     /// The file's path, or the name that the stream was given.
@@ -99,7 +112,7 @@ impl<'a> Source<'a> {
             if let Some(found) = memchr::memchr3(b'\n', b'\r', 0, &pending[searched..]) {
                 break searched + found;
             }
-            searched = limits::SEQUENCE_LENGTH.check(pending.len())?;
+            searched = limits::LINE_LENGTH.check(pending.len())?;
             if !self.fill()? {
                 if searched == 0 {
                     self.line = 0..0;
@@ -113,6 +126,10 @@ impl<'a> Source<'a> {
         let line_end = (self.line.end < self.pending.end).then(|| self.buffer[self.line.end]);
         self.after_carriage_return = line_end == Some(b'\r');
         self.pending.start = self.line.end + usize::from(line_end.is_some());
+        // Files that were joined keep their marks.
+        if self.raw_line().starts_with(BYTE_ORDER_MARK) {
+            self.line.start += BYTE_ORDER_MARK.len();
+        }
         // MMseqs2 ends an entry with a NUL. One within a line means that this is no text.
         if line_end == Some(0) && length > 0 && !self.pending.is_empty() {
             return Err(self.error("holds a NUL byte: this is not a text file, plain or gzipped"));
@@ -175,6 +192,21 @@ impl<'a> Source<'a> {
         Error::Format { path: self.name.clone(), line, message: message.into() }
     }
 
+    /// Adds to a fault of the format what the file looks like, unless that is an `expected` kind.
+    pub(crate) fn explain(&self, mut error: Error, expected: &[Kind]) -> Error {
+        if let Error::Format { message, line: Some(_), .. } = &mut error
+            && let Some(kind) = Kind::of_file(&self.head).filter(|kind| !expected.contains(kind))
+        {
+            *message = format!("{message}; this looks like {}", kind.description());
+        }
+        error
+    }
+
+    /// What can cancel the reading.
+    pub(crate) fn monitor(&self) -> &dyn Monitor {
+        self.monitor
+    }
+
     /// Reads more into the buffer. Returns `false` at the end.
     fn fill(&mut self) -> Result<bool> {
         self.monitor.check()?;
@@ -184,6 +216,7 @@ impl<'a> Source<'a> {
         }
         let wanted = self.pending.end + self.buffer.len().min(LARGEST_READ);
         if self.buffer.len() < wanted {
+            self.buffer.try_reserve(wanted - self.buffer.len()).map_err(Error::Memory)?;
             self.buffer.resize(wanted, 0);
         }
         loop {
@@ -202,6 +235,7 @@ impl<'a> Source<'a> {
 fn read_error(name: &str, source: io::Error) -> Error {
     let path = name.to_owned();
     match source.kind() {
+        _ if source.get_ref().is_some_and(|inner| inner.is::<Error>()) => Error::Cancelled,
         ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData
             if source.raw_os_error().is_none() =>
         {

@@ -2,10 +2,12 @@
 
 use super::{Sequences, count_bytes, plain};
 use crate::alphabet::INVALID;
-use crate::{Alphabet, Error, Result, limits};
+use crate::{Alphabet, Error, Monitor, Result, Silent, limits};
 
 /// Fewer letters than this may be a peptide that happens to spell DNA.
 const CERTAINLY_NUCLEOTIDES: u64 = 100;
+/// Letters between two looks at the monitor. A multiple of 8, for the bits of case.
+const PIECE: usize = 1 << 22;
 
 /// Collects sequences one at a time. White space within them is dropped.
 #[derive(Debug)]
@@ -62,6 +64,7 @@ impl SequencesBuilder {
 
     /// Adds letters to the sequence under way. `place` is their line, or the sequence's index.
     pub(crate) fn extend(&mut self, letters: &[u8], place: usize) -> Result<()> {
+        self.sequences.codes.try_reserve(letters.len()).map_err(Error::Memory)?;
         let is_expected = |byte: u8| self.expected[usize::from(byte)] != INVALID;
         let is_plain = self.is_plain && plain::are_bases(letters);
         if is_plain || letters.iter().fold(true, |all, &byte| all & is_expected(byte)) {
@@ -104,31 +107,31 @@ impl SequencesBuilder {
 
     /// Encodes what was added.
     pub fn finish(self) -> Result<Sequences> {
-        let alphabet = self.settle_alphabet()?;
+        self.finish_watched(&Silent)
+    }
+
+    /// [`finish`](Self::finish), which `monitor` can cancel.
+    pub fn finish_watched(self, monitor: &dyn Monitor) -> Result<Sequences> {
+        let alphabet = self.settle_alphabet(monitor)?;
         let table = alphabet.code_table();
         let mut sequences = Sequences { alphabet, ..self.sequences };
-        if sequences.codes.iter().fold(false, |any, letter| any | letter.is_ascii_lowercase()) {
-            let bits = |letters: &[u8]| {
-                let lower = letters.iter().rev().map(u8::is_ascii_lowercase);
-                lower.fold(0, |bits, is_lower| bits << 1 | u8::from(is_lower))
-            };
-            let (eights, rest) = sequences.codes.as_chunks::<8>();
-            let of_eight = |eight: &[u8; 8]| {
-                if self.is_plain { plain::lower_case_bits(eight) } else { bits(eight) }
-            };
-            let last = (!rest.is_empty()).then(|| bits(rest));
-            sequences.lower_case = eights.iter().map(of_eight).chain(last).collect();
-        }
-        if self.is_plain {
-            plain::encode(&mut sequences.codes);
-        } else {
-            sequences.codes.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
+        for (index, letters) in sequences.codes.chunks_mut(PIECE).enumerate() {
+            monitor.check()?;
+            if letters.iter().fold(false, |any, letter| any | letter.is_ascii_lowercase()) {
+                sequences.lower_case.resize(index * PIECE / 8, 0);
+                sequences.lower_case.extend(lower_case_bits(letters, self.is_plain));
+            }
+            if self.is_plain {
+                plain::encode(letters);
+            } else {
+                letters.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
+            }
         }
         sequences.codes.shrink_to_fit();
         Ok(sequences)
     }
 
-    fn settle_alphabet(&self) -> Result<Alphabet> {
+    fn settle_alphabet(&self, monitor: &dyn Monitor) -> Result<Alphabet> {
         match &self.given {
             Some(Alphabet::Protein) if self.spells_nucleotides() => {
                 Err(self.error(None, "these are nucleotide sequences, not protein".into()))
@@ -136,7 +139,15 @@ impl SequencesBuilder {
             Some(alphabet) => Ok(alphabet.clone()),
             None if self.is_plain && !plain::has_uracil(&self.sequences.codes) => Ok(Alphabet::Dna),
             None => {
-                let detected = Alphabet::detect(&count_bytes(&self.sequences.codes));
+                let mut counts = [0; 256];
+                for letters in self.sequences.codes.chunks(PIECE) {
+                    monitor.check()?;
+                    counts
+                        .iter_mut()
+                        .zip(count_bytes(letters))
+                        .for_each(|(sum, count)| *sum += count);
+                }
+                let detected = Alphabet::detect(&counts);
                 match self.first_residue {
                     Some((letter, place)) if detected.is_nucleotide() => {
                         let letter = char::from(letter);
@@ -175,4 +186,16 @@ impl SequencesBuilder {
             (None, None) => Error::argument("sequences", message),
         }
     }
+}
+
+/// One bit a letter, lowest first.
+fn lower_case_bits(letters: &[u8], is_plain: bool) -> impl Iterator<Item = u8> {
+    let bits = |letters: &[u8]| {
+        let lower = letters.iter().rev().map(u8::is_ascii_lowercase);
+        lower.fold(0, |bits, is_lower| bits << 1 | u8::from(is_lower))
+    };
+    let (eights, rest) = letters.as_chunks::<8>();
+    let of_eight =
+        move |eight: &[u8; 8]| if is_plain { plain::lower_case_bits(eight) } else { bits(eight) };
+    eights.iter().map(of_eight).chain((!rest.is_empty()).then(|| bits(rest)))
 }

@@ -1,7 +1,7 @@
 //! The crate's errors as Python exceptions.
 
 use parsimotif::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(parsimotif.errors, FormatError);
@@ -20,6 +20,9 @@ impl<T> OrRaise<T> for parsimotif::Result<T> {
                 let text = source.to_string();
                 let reason = text.split(" (os error").next().unwrap_or_default().to_owned();
                 match source.raw_os_error() {
+                    None if source.kind() == std::io::ErrorKind::InvalidInput => {
+                        PyValueError::new_err(format!("{path:?}: {reason}"))
+                    }
                     Some(code) if cfg!(unix) => PyOSError::new_err((code, reason, path.clone())),
                     code => Python::attach(|py| {
                         PyErr::from_type(subclass.get_type(py), (code, reason, path.clone()))
@@ -29,6 +32,7 @@ impl<T> OrRaise<T> for parsimotif::Result<T> {
             Error::Format { path, line, .. } => {
                 FormatError::new_err((error.to_string(), path.clone(), *line))
             }
+            Error::Memory(_) => PyMemoryError::new_err(()),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
             _ => PyValueError::new_err(error.to_string()),
         })

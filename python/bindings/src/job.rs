@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use parsimotif::{Monitor, limits, simd};
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -110,7 +110,7 @@ impl Pool {
             return Ok(idle.remove(index));
         }
         let workers = ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
-            PyRuntimeError::new_err(format!("cannot start worker threads: {error}"))
+            PyOSError::new_err(format!("threads: cannot start so many: {error}"))
         })?;
         Ok(Self { workers, threads, process })
     }

@@ -1,7 +1,7 @@
 //! Bindings of `parsimotif::mdl`, applied to every row of arrays that Python has broadcast.
 
 use numpy::ndarray::{ArrayView1, ArrayView2};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use parsimotif::{Result, mdl};
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -22,12 +22,15 @@ fn map_rows<'py>(
     value: impl Fn(usize) -> Result<f64> + Sync,
 ) -> PyResult<Column<'py>> {
     let task_rows = VALUES_PER_TASK.div_ceil(values_per_row.max(1));
-    let mut out = vec![0.0; rows];
+    // NumPy raises MemoryError where a broadcast asks for too much; a `Vec` would end the process.
+    let column: Column = py.import("numpy")?.call_method1("empty", (rows,))?.extract()?;
+    let mut borrowed = column.readwrite();
+    let out = borrowed.as_slice_mut()?;
     let fill = |(task, out): (usize, &mut [f64])| {
         (task * task_rows..).zip(out).try_for_each(|(row, out)| value(row).map(|x| *out = x))
     };
     if rows <= task_rows {
-        fill((0, &mut out)).or_raise()?;
+        fill((0, out)).or_raise()?;
     } else {
         job.run(py, |monitor| {
             let tasks = out.par_chunks_mut(task_rows).enumerate();
@@ -36,7 +39,7 @@ fn map_rows<'py>(
             failure.map_or(Ok(()), Err)
         })?;
     }
-    Ok(out.into_pyarray(py))
+    Ok(column)
 }
 
 fn with_row<T>(matrix: &ArrayView2<f64>, index: usize, apply: impl FnOnce(&[f64]) -> T) -> T {
@@ -51,12 +54,12 @@ fn with_row<T>(matrix: &ArrayView2<f64>, index: usize, apply: impl FnOnce(&[f64]
 fn model_length<'py>(
     n: PyReadonlyArray1<'py, f64>,
     letters: PyReadonlyArray1<'py, u64>,
+    most_letters: usize,
     method: &str,
     job: Job,
 ) -> PyResult<Column<'py>> {
     let (py, method) = (n.py(), parse(method)?);
     let (n, letters) = (n.as_array(), letters.as_array());
-    let most_letters = letters.fold(1, |most, &letters| most.max(letters as usize));
     map_rows(py, &job, (n.len(), most_letters), |i| {
         mdl::model_length(n[i], letters[i] as usize, method)
     })

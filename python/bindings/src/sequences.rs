@@ -43,7 +43,7 @@ impl Encoded {
                 monitor.check()?;
                 builder.push("", text.as_bytes())?;
             }
-            named(builder.finish()?, &names)
+            named(builder.finish_watched(monitor)?, &names)
         };
         if texts.iter().map(|text| text.len()).sum::<usize>() < FEW_LETTERS {
             return encode(&parsimotif::Silent).or_raise();

@@ -1,16 +1,25 @@
 """The command line. Its modules import NumPy only once they run, so that help is instant."""
 
 import argparse
+import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from . import discover, profile, scan
 from .common import FAILED, describe, say
 
-INTERRUPTED = 130
 CLOSED_PIPE = 141
+
+# The shell's status for a signal is this plus its number.
+_SIGNALLED = 128
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+_PATIENCE_SECONDS = 0.3
 
 _EXAMPLES = """\
 examples:
@@ -27,21 +36,54 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Nothing here uses BLAS, whose idle threads would cost more CPU time than a small job does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = _parser().parse_args(arguments)
+    if sys.stdout is None:
+        say("error: standard output is closed")
+        return FAILED
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with _stopped_by_signals(options.output), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(str(message))
             status: int = options.run(options)
-        sys.stdout.flush()
+            sys.stdout.flush()
+            return status
     except BrokenPipeError:
-        # Python flushes again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CLOSED_PIPE
-    except KeyboardInterrupt:
-        return INTERRUPTED
+        status = CLOSED_PIPE
+    except KeyboardInterrupt as stop:
+        status = _SIGNALLED + (stop.args[0] if stop.args else signal.SIGINT)
     except (OSError, ValueError, MemoryError) as error:
         say(f"error: {describe(error)}")
-        return FAILED
+        status = FAILED
+    if sys.stdout is sys.__stdout__:
+        # Python flushes at exit, and would complain or wait.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return status
+
+
+@contextmanager
+def _stopped_by_signals(output: str | None) -> Iterator[None]:
+    """Makes `kill` and a hang-up unwind as Ctrl-C does, so that unfinished files are removed."""
+
+    def stop(number: int, _: object) -> None:
+        if output is None or output == "-" or Path(output).is_fifo():
+            # A write to a full pipe cannot be cancelled, and leaves no file to remove.
+            timer = threading.Timer(_PATIENCE_SECONDS, os._exit, [_SIGNALLED + number])
+            timer.daemon = True
+            timer.start()
+        raise KeyboardInterrupt(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [each for each in signal.Signals if each.name in _STOP_SIGNALS and is_main]
+    # What nohup or the shell has us ignore stays ignored.
+    usual = (signal.SIG_DFL, signal.default_int_handler)
+    before = {
+        each: signal.signal(each, stop) for each in numbers if signal.getsignal(each) in usual
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,19 +1,25 @@
 """What the commands share: messages, and the rules that keep outputs from destroying anything."""
 
+import contextlib
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 FAILED = 1
 
+_STDIN, _STDOUT = 0, 1
 _COMPRESSED = (".gz", ".bgz")
 
 
 def say(message: str) -> None:
     """Prints one line on standard error, with any control characters escaped."""
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    print(f"parsimotif: {line}", file=sys.stderr)
+    # A result is still worth writing when there is nowhere to put a message.
+    with contextlib.suppress(OSError):
+        if sys.stderr is not None:
+            print(f"parsimotif: {line}", file=sys.stderr)
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,6 +31,8 @@ def describe(error: Exception) -> str:
     """An exception as one line."""
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
     return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 
@@ -33,16 +41,19 @@ def check_standard_input(inputs: Iterable[str | None]) -> None:
     uses = list(inputs).count("-")
     if uses > 1:
         raise ValueError("standard input (-) can be read only once")
+    if uses and sys.stdin is None:
+        raise ValueError("standard input (-) is closed")
     if uses and sys.stdin.isatty():
         raise ValueError("standard input (-) is a terminal: pipe a file into it")
 
 
 def protect_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | None]) -> None:
     """Refuses outputs that are inputs, under whatever name."""
-    identities = {_identity(path) for path in inputs if path is not None} - {None}
+    identities = {_identity(path, _STDIN) for path in inputs if path is not None} - {None}
     for output in outputs:
-        if output != "-" and _identity(output) in identities:
-            raise ValueError(f"{output} is an input, and would be overwritten")
+        if _identity(output, _STDOUT) in identities:
+            name = "standard output" if output == "-" else output
+            raise ValueError(f"{name} is an input, and would be overwritten")
 
 
 def output_stems(inputs: Sequence[str]) -> list[str]:
@@ -74,20 +85,28 @@ def for_each_input(count: int, work: Callable[[int], None]) -> int:
     for index in range(count):
         try:
             work(index)
-        except BrokenPipeError:
-            raise
         except (OSError, ValueError) as error:
+            if _is_standard_outputs(error):
+                raise
             say(f"error: {describe(error)}")
             status = FAILED
     return status
 
 
-def _identity(path: str | Path) -> tuple[int, int] | None:
+def _is_standard_outputs(error: Exception) -> bool:
+    """Whether an error comes from printing, which would fail for every other input too."""
+    return isinstance(error, BrokenPipeError) or (
+        isinstance(error, OSError) and error.filename in (None, "standard output")
+    )
+
+
+def _identity(path: str | Path, dash: int) -> tuple[int, int] | None:
+    """What tells a regular file from others. `dash` is the descriptor that - stands for."""
     try:
-        found = os.fstat(0) if path == "-" else os.stat(path)
-    except OSError:
+        found = os.stat(dash if path == "-" else path)
+    except (OSError, ValueError):
         return None
-    return (found.st_dev, found.st_ino) if path == "-" or os.path.isfile(path) else None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
 def _stem(path: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._job import Job
 from .._native import HitWriter, ScanQueries
-from .common import check_standard_input, for_each_input, output_stems, protect_inputs, say
+from .common import check_standard_input, counted, for_each_input, output_stems, protect_inputs, say
 
 SUMMARY = "Find the hits of known motifs in sequences."
 EXAMPLES = """\
@@ -116,15 +116,11 @@ def _scan_into(
 
 
 def _describe(hits: int, letters: str, summary: dict[str, Any]) -> str:
-    parts = [f"{_count(hits, 'hit')} in {_count(summary['letters'], 'letter')}"]
+    parts = [f"{counted(hits, 'hit')} in {counted(summary['letters'], 'letter')}"]
     if summary["ambiguous_letters"]:
-        parts.append(f"skipped {_count(summary['ambiguous_letters'], 'ambiguous letter')}")
+        parts.append(f"skipped {counted(summary['ambiguous_letters'], 'ambiguous letter')}")
     if short := max(summary["skipped_records"], default=0):
-        parts.append(f"skipped {_count(short, 'record')} shorter than a motif")
+        parts.append(f"skipped {counted(short, 'record')} shorter than a motif")
     shares = zip(letters, summary["background"], strict=True)
     parts.append("background " + " ".join(f"{letter} {share:.4g}" for letter, share in shares))
     return "; ".join(parts)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -11,23 +11,11 @@ mod write;
 pub use write::{MotifFormat, format_motifs, write_motifs};
 
 use super::Source;
+use super::kind::Kind;
 use crate::{Error, Motif, Result};
 
 /// Lines of prose in a row after which a file is taken to be something else.
 const MOST_PROSE: usize = 100;
-
-/// How files of other kinds start, and what they are.
-const OTHER_KINDS: [(&str, &str); 9] = [
-    ("CLUSTAL", "an alignment"),
-    ("MUSCLE (", "an alignment"),
-    ("Kalign (", "an alignment"),
-    ("# STOCKHOLM", "an alignment"),
-    ("#A3M", "an alignment"),
-    ("Last position-specific", "a PSI-BLAST profile"),
-    ("HMMER", "a profile HMM"),
-    ("@", "FASTQ"),
-    ("<", "XML or HTML; of MEME's output, give the text file"),
-];
 
 /// Reads every motif of a file, in order, repeated ids included.
 ///
@@ -44,39 +32,44 @@ const OTHER_KINDS: [(&str, &str); 9] = [
 /// # Ok::<(), parsimotif::Error>(())
 /// ```
 pub fn read_motifs(mut source: Source) -> Result<Vec<Motif>> {
+    read(&mut source).map_err(|error| source.explain(error, &[Kind::Motifs, Kind::Fasta]))
+}
+
+fn read(source: &mut Source) -> Result<Vec<Motif>> {
     let mut tables = tables::Reader::default();
     let (mut stranger, mut is_declared_empty) = (None, false);
     // Lines go to the reader of tables, which takes prose as titles, until one shows another format.
     while source.advance()? {
-        let line = matrix::text(&source).into_owned();
+        let line = matrix::text(source).into_owned();
         if tables.is_empty() && !line.is_empty() {
             if meme::is_start(&line) {
                 source.put_back();
-                return meme::read(&mut source);
+                return meme::read(source);
             }
             if transfac::is_start(&line) {
                 source.put_back();
-                return transfac::read(&mut source);
+                return transfac::read(source);
             }
             if let Some(header) = tables.header().filter(|_| sites::is_sequence(&line)) {
                 source.put_back();
-                return sites::read(&mut source, header).map(|motif| vec![motif]);
+                return sites::read(source, header).map(|motif| vec![motif]);
             }
-            if let Some(kind) = other_kind(&line) {
-                return Err(source.error(format!("not a motif file: this looks like {kind}")));
+            // Some of these have rows that would pass for counts.
+            if Kind::of_line(&line).is_some_and(|kind| kind != Kind::Motifs) {
+                return Err(unknown_format(source));
             }
             is_declared_empty = line.get(1..) == Some(write::NO_MOTIFS);
             if stranger.is_none() && !line.starts_with('#') {
-                stranger = Some(unknown_format(&source));
+                stranger = Some(unknown_format(source));
             }
         }
-        tables.take(&source, &line)?;
+        tables.take(source, &line)?;
         if tables.prose() > MOST_PROSE {
-            return Err(stranger.filter(|_| tables.is_empty()).unwrap_or(unknown_format(&source)));
+            return Err(stranger.filter(|_| tables.is_empty()).unwrap_or(unknown_format(source)));
         }
     }
     match (tables.is_empty(), is_declared_empty) {
-        (false, _) => tables.finish(&source),
+        (false, _) => tables.finish(source),
         (true, true) => Ok(Vec::new()),
         (true, false) => Err(stranger.unwrap_or(source.error_at(None, "the file holds no motifs"))),
     }
@@ -85,14 +78,4 @@ pub fn read_motifs(mut source: Source) -> Result<Vec<Motif>> {
 fn unknown_format(source: &Source) -> Error {
     let expected = "MEME, JASPAR, TRANSFAC, HOMER or a matrix of counts";
     source.error(format!("not a motif file: expected {expected}, but found {}", source.quoted()))
-}
-
-fn other_kind(line: &str) -> Option<&'static str> {
-    let is_whole = |word: &str| word.parse::<u64>().is_ok();
-    match matrix::fields(line).take(3).collect::<Vec<_>>()[..] {
-        [name, start, end] if name.starts_with("chr") && is_whole(start) && is_whole(end) => {
-            Some("BED")
-        }
-        _ => OTHER_KINDS.iter().find(|(start, _)| line.starts_with(start)).map(|(_, kind)| *kind),
-    }
 }

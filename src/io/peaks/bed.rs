@@ -33,14 +33,7 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Peak>> {
             continue;
         }
         titles += 1;
-        not_bed.get_or_insert_with(|| {
-            let hint = if line.starts_with('>') {
-                "; this looks like FASTA, which needs no genome"
-            } else {
-                ""
-            };
-            source.error(format!("not BED: {}{hint}", expected_peak(source)))
-        });
+        not_bed.get_or_insert_with(|| source.error(format!("not BED: {}", expected_peak(source))));
     }
     if peaks.is_empty() {
         return Err(not_bed.unwrap_or_else(|| source.error_at(None, "the file holds no peaks")));

@@ -10,7 +10,7 @@ use noodles_fasta::io::{BufReader, IndexedReader, indexed_reader};
 
 use super::streamed::{has_spaces, record_name};
 use super::{Chromosomes, Window};
-use crate::{Monitor, Result, limits};
+use crate::{Monitor, Result};
 
 /// Bytes before a record in which its header is looked for.
 const LONGEST_HEADER: u64 = 4096;
@@ -33,15 +33,10 @@ pub(super) fn cut(
     let records: HashMap<&[u8], _> =
         index.as_ref().iter().map(|record| (&**record.name(), record)).collect();
     let stretch = if matches!(file, BufReader::Bgzf(_)) { BGZIP_STRETCH } else { PLAIN_STRETCH };
-    let mut total = 0;
     for (name, chromosome) in chromosomes {
         let record = records.get(name).filter(|record| fits(&mut file, record) == Some(true));
         let Some(&record) = record else { return Ok(false) };
         chromosome.length = Some(record.length());
-        for window in &chromosome.windows {
-            let letters = window.span.end.min(record.length()).saturating_sub(window.span.start);
-            total = limits::FITTED_LETTERS.check(usize::saturating_add(total, letters as usize))?;
-        }
         // An index of one record spares each query a search through the others.
         let mut reader = IndexedReader::new(&mut file, vec![record.clone()].into());
         let is_near =

@@ -9,7 +9,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::Source;
-use crate::{Alphabet, Error, Monitor, Result, Sequences, SequencesBuilder};
+use super::kind::Kind;
+use crate::{Alphabet, Error, Monitor, Result, Sequences, SequencesBuilder, limits};
 use bed::Peak;
 
 /// Names that a message lists.
@@ -85,8 +86,10 @@ pub fn read_peaks(
     if options.stranded && !options.alphabet.is_nucleotide() {
         return Err(Error::argument("stranded", format!("{} has no strands", options.alphabet)));
     }
-    let (genome, peaks) = (genome.as_ref(), bed::read(&mut source)?);
-    let mut chromosomes = gather(&peaks, options.size);
+    let peaks = bed::read(&mut source).map_err(|error| source.explain(error, &[Kind::Bed]))?;
+    let length = |peak: &Peak| options.size.unwrap_or((peak.span.end - peak.span.start) as usize);
+    limits::PEAK_LETTERS.check(peaks.iter().map(length).fold(0, usize::saturating_add))?;
+    let (genome, mut chromosomes) = (genome.as_ref(), gather(&peaks, options.size));
     if !indexed::cut(genome, &mut chromosomes, monitor)? {
         chromosomes = gather(&peaks, options.size);
         let names = streamed::cut(Source::open(genome, monitor)?, &mut chromosomes)?;
@@ -116,7 +119,7 @@ pub fn read_peaks(
         }
         regions.push(region);
     }
-    Ok(Peaks { sequences: builder.finish()?, regions })
+    Ok(Peaks { sequences: builder.finish_watched(monitor)?, regions })
 }
 
 /// The chromosomes that have peaks, by name.

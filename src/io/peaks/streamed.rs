@@ -2,14 +2,15 @@
 
 use super::{Chromosome, Chromosomes};
 use crate::io::Source;
-use crate::{Result, limits};
+use crate::io::kind::Kind;
+use crate::{Error, Result};
 
 /// Lines that may stand above the first record, as a title does.
 const TITLE_LINES: usize = 5;
 
 /// Fills the windows, and gives the names of all the genome's records.
 pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<Vec<String>> {
-    let (mut names, mut titles, mut total) = (Vec::new(), 0, 0);
+    let (mut names, mut titles) = (Vec::new(), 0);
     while titles <= TITLE_LINES && genome.advance_to_text()? {
         let Some(header) = genome.line().strip_prefix(b">") else {
             titles += usize::from(names.is_empty() && !is_comment(genome.line()));
@@ -23,11 +24,12 @@ pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<V
                     genome.error(format!("a second record is named {:?}", names[names.len() - 1]))
                 );
             }
-            cut_record(&mut genome, chromosome, &mut total)?;
+            cut_record(&mut genome, chromosome)?;
         }
     }
     if names.is_empty() {
-        return Err(genome.error_at(None, "the genome is not FASTA: it does not start with '>'"));
+        let error = genome.error_at(Some(1), "the genome is not FASTA: it does not start with '>'");
+        return Err(genome.explain(error, &[Kind::Fasta]));
     }
     Ok(names)
 }
@@ -51,7 +53,7 @@ fn is_comment(line: &[u8]) -> bool {
     matches!(line[0], b';' | b'#')
 }
 
-fn cut_record(genome: &mut Source, chromosome: &mut Chromosome, total: &mut usize) -> Result<()> {
+fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
     let mut waiting = chromosome.windows.iter_mut().peekable();
     let (mut open, mut position, mut unspaced) = (Vec::new(), 0, Vec::new());
     while genome.advance_to_text()? {
@@ -75,7 +77,7 @@ fn cut_record(genome: &mut Source, chromosome: &mut Chromosome, total: &mut usiz
         for window in &mut open {
             let [from, to] = [window.span.start, window.span.end]
                 .map(|at| (at.clamp(position, end) - position) as usize);
-            *total = limits::FITTED_LETTERS.check(*total + to - from)?;
+            window.letters.try_reserve(to - from).map_err(Error::Memory)?;
             window.letters.extend_from_slice(&letters[from..to]);
         }
         open.retain(|window| window.span.end > end);
