@@ -131,6 +131,8 @@ def _hints(found: Discovery, lengths: Integers) -> Iterator[list[str]]:
         yield hint("Motifs as common in the control are left out. Run without", "--control", "too.")
     if found.repeated_letters > lengths.sum() / 10:
         yield hint("Many letters are copies of others.", "--keep-repeats", "counts every copy.")
+    if found.skipped_sequences > len(lengths) / 10:
+        yield hint("Many sequences have no room for a motif. A lower", "--min-width", "takes more.")
     if settings.get("mask_lower_case"):
         yield hint("Lower case was left out. Drop", "--mask-lower-case", "to search it.")
     if settings.get("min_width") or settings.get("max_width"):
