@@ -189,3 +189,17 @@ def test_a_worker_lost_midway_changes_nothing(client, genome, peak_sets, kind):
         expected = pm.build_profiles([FAMILY, *ROWS] * 20)
     assert contents(result) == contents(expected)
     assert address not in client.nthreads()
+
+
+class Fatal:
+    """Ends the worker that unpickles it, as running out of memory would."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_an_input_that_kills_its_workers_loses_no_other(client, monkeypatch):
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
+    fatal, *built = distributed.build_profiles(client, [Fatal(), *ROWS * 8], errors="return")
+    assert isinstance(fatal, dask.KilledWorker)
+    assert built == pm.build_profiles(ROWS * 8)

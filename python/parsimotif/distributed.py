@@ -236,7 +236,11 @@ def _listed(name: str, sources: Any) -> list[Any]:
         return [sources]
     if isinstance(sources, Mapping | Sequences) or not isinstance(sources, Iterable):
         raise TypeError(f"{name}: expected a list of them, but got {sources!r:.80}")
-    return list(sources)
+    return [_repeatable(source) for source in sources]
+
+
+def _repeatable(source: Any) -> Any:
+    return list(source) if isinstance(source, Iterator) else source
 
 
 def _is_file(source: object) -> bool:
@@ -249,7 +253,7 @@ def _portable(source: Any) -> Any:
         raise ValueError("the workers cannot read this process's standard input")
     if _is_file(source):
         return os.path.join(os.getcwd(), source)
-    return list(source) if isinstance(source, Iterator) else source
+    return _repeatable(source)
 
 
 def _map(
@@ -265,7 +269,6 @@ def _map(
     if text("errors", errors) not in ("raise", "return"):
         raise ValueError(f'errors: {errors!r} is not "raise" or "return"')
     results: dict[int, list[Any]] = {}
-    groups: list[list[int]] = []
 
     def settle(place: int, outcomes: list[Any]) -> None:
         results[place] = outcomes
@@ -277,31 +280,43 @@ def _map(
         if job.report:
             job.report(name, len(results), len(sources))
 
-    def tasks() -> Iterator[_Task]:
-        for first in range(0, len(sources), size):
-            pickles = {}
-            for place, source in enumerate(sources[first : first + size], first):
-                try:
-                    pickles[place] = pickle.dumps(_portable(source))
-                except Exception as error:
-                    settle(place, [error])
-            groups.append(list(pickles))
-            yield partial(_each, work, list(pickles.values()))
+    def task(places: Iterable[int]) -> _Task:
+        pickles = {}
+        for place in places:
+            try:
+                pickles[place] = pickle.dumps(_portable(sources[place]))
+            except Exception as error:
+                settle(place, [error])
+        return partial(_each, work, pickles)
 
-    with closing(_run(client, name, tasks())) as finished:
-        for index, outcome in finished:
-            for at, place in enumerate(groups[index]):
-                settle(place, [outcome] if isinstance(outcome, Exception) else outcome[at])
-    return [result for place in range(len(sources)) for result in results[place]]
+    def attempt(groups: Iterable[Iterable[int]]) -> Exception | None:
+        """Settles the places of the tasks that finish, and returns the error of one that fails."""
+        failure = None
+        with closing(_run(client, name, map(task, groups))) as finished:
+            for _, outcome in finished:
+                if isinstance(outcome, Exception):
+                    failure = outcome
+                else:
+                    for place, outcomes in outcome.items():
+                        settle(place, outcomes)
+        return failure
+
+    places = range(len(sources))
+    attempt(places[first : first + size] for first in places[::size])
+    # An input that kills its worker takes along those that share the task or wait on that worker.
+    for place in places:
+        if place not in results and (failure := attempt([[place]])):
+            settle(place, [failure])
+    return [result for place in places for result in results[place]]
 
 
-def _each(work: Callable[[Any], list[Any]], pickles: list[bytes]) -> list[list[Any]]:
-    results = []
-    for source in pickles:
+def _each(work: Callable[[Any], list[Any]], pickles: dict[int, bytes]) -> dict[int, list[Any]]:
+    results = {}
+    for place, source in pickles.items():
         try:
-            results.append(work(pickle.loads(source)))
+            results[place] = work(pickle.loads(source))
         except Exception as error:
-            results.append([error.with_traceback(None)])
+            results[place] = [error.with_traceback(None)]
     return results
 
 
