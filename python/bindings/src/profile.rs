@@ -234,7 +234,7 @@ impl From<InputArgument> for Input {
 /// A profile, or the exception that says why there is none.
 #[derive(IntoPyObject)]
 enum Outcome {
-    Built(Pssm),
+    Built(Py<Pssm>),
     Failed(PyErr),
 }
 
@@ -257,8 +257,11 @@ impl PssmStream {
     ) -> PyResult<Vec<(usize, Option<usize>, Outcome)>> {
         let stream = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = job.run(py, |monitor| stream().next_batch(monitor))?.into_iter().flatten();
-        let outcome = |profile: PyResult<_>| profile.map_or_else(Outcome::Failed, Outcome::Built);
-        Ok(batch.map(|b| (b.input, b.family, outcome(b.profile.map(Pssm).or_raise()))).collect())
+        let outcome = |profile: parsimotif::Result<_>| {
+            let wrapped = profile.or_raise().and_then(|profile| Py::new(py, Pssm(profile)));
+            wrapped.map_or_else(Outcome::Failed, Outcome::Built)
+        };
+        Ok(batch.map(|built| (built.input, built.family, outcome(built.profile))).collect())
     }
 }
 
