@@ -74,7 +74,8 @@ def em_step() -> None:
         "a step of fit_motif": time_call(fit).cpu / STEPS,
     }
     print_table(
-        f"One EM step: {SEQUENCES:,} x {LENGTH} bp, width {WIDTH}, both strands; they differ by {error:.0e}",
+        f"One EM step: {SEQUENCES:,} x {LENGTH} bp, width {WIDTH}, both strands; "
+        f"they differ by {error:.0e}",
         ("version", "ms", "times NumPy"),
         [(name, 1000 * seconds, slow / seconds) for name, seconds in times.items()],
     )

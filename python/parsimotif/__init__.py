@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import distributed as distributed
     from . import em as em
     from . import mdl as mdl
     from . import plot as plot
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     from .sequences import Sequences as Sequences
 
 # Names are imported on first use, so that the command line starts without waiting for NumPy.
-_SUBMODULES = ("em", "mdl", "plot")
+_SUBMODULES = ("distributed", "em", "mdl", "plot")
 _NAMES = {
     "_native": ("__version__",),
     "alignment": ("Alignment", "read_alignments"),

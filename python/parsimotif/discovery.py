@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._job import Job, Progress
-from ._scalars import Path
+from ._scalars import Path, renamed
 from ._search import search_options
 from .comparison import match_motifs
 from .discovered import DiscoveredMotif, Discovery, Sites
@@ -109,22 +109,17 @@ def _read(source: Any, alphabet: str | None, genome: Path | None, size: int | No
 def _read_control(
     control: Any, searched: Sequences, genome: Path | None, size: int | None
 ) -> _native.Encoded:
-    try:
-        return _read(
-            control, searched.alphabet, genome if is_path(control) else None, size
-        )._encoded
-    except (TypeError, ValueError) as error:
-        if str(error).startswith("sequences: "):
-            raise type(error)(str(error).replace("sequences", "control", 1)) from None
-        raise
+    with renamed("sequences", "control"):
+        return _read(control, searched.alphabet, genome if is_path(control) else None, size)._encoded
 
 
 def _starting_motif(start: Any, alphabet: str) -> Motif:
     if isinstance(start, str) and not is_path(start, alphabet):
-        return Motif.from_sites([start], alphabet)
+        with renamed("sites", "start"), renamed("sequences", "start"):
+            return Motif.from_sites([start], alphabet)
     if not isinstance(start, str | os.PathLike):
         return as_motif("start", start, alphabet)
-    motifs = as_motifs(start)
+    motifs = as_motifs(start, "start")
     if len(motifs) != 1:
         raise ValueError(f"start: {start} must hold one motif, but holds {len(motifs)}")
     return motifs[0]

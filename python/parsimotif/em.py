@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import Floats, floats
 from ._job import Job, Progress
-from ._scalars import flag, integer, real
+from ._scalars import flag, integer, real, shown, text
 from .motif import Motif, as_motif
 from .sequences import SequenceSource, as_sequences
 
@@ -57,6 +57,7 @@ class Model:
         self.position_weights = _optional_vector("position_weights", position_weights)
         if self.shared_background and not np.array_equal(self.left, self.right):
             raise ValueError("right: a shared background starts from `left` alone")
+        _native.check_model(self)
 
     def __repr__(self) -> str:
         return f"<Model: {self.motif.consensus}, occurrence {np.mean(self.occurrence):.3g}>"
@@ -197,8 +198,8 @@ def fit_motif(
     >>> fit_motif(sequences, 7).motif.consensus
     'GATTACA'
     """
-    if position_prior not in ("uniform", "learned"):
-        raise ValueError(f'position_prior: {position_prior!r} is not "uniform" or "learned"')
+    if text("position_prior", position_prior) not in ("uniform", "learned"):
+        raise ValueError(f'position_prior: {shown(position_prior)} is not "uniform" or "learned"')
     if alphabet is None and isinstance(start, Motif) and start.alphabet not in ("dna", "rna"):
         alphabet = start.alphabet
     encoded = as_sequences(sequences, alphabet)
@@ -250,7 +251,7 @@ def m_step(model: Model, expectation: Expectation, *, pseudocounts: float = 1.0)
     <Model: AC, occurrence 0.731>
     """
     if not isinstance(expectation, Expectation):
-        raise TypeError(f"expectation: must be a result of e_step, but got {expectation!r}")
+        raise TypeError(f"expectation: must be a result of e_step, but got {shown(expectation)}")
     pseudocounts = real("pseudocounts", pseudocounts)
     return _model(_native.m_step(_checked_model(model), expectation, pseudocounts))
 
@@ -261,7 +262,7 @@ def _model(fields: dict[str, Any]) -> Model:
 
 def _checked_model(model: object) -> Model:
     if not isinstance(model, Model):
-        raise TypeError(f"model: must be a parsimotif.em.Model, but got {model!r}")
+        raise TypeError(f"model: must be a parsimotif.em.Model, but got {shown(model)}")
     return model
 
 

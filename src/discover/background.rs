@@ -287,25 +287,16 @@ fn word_counts(
     shift: usize,
 ) -> Result<Vec<f64>> {
     let entries = 1 << (length * shift);
-    let count = |counts: Result<Vec<u32>>, indices: &[u32]| {
-        let mut counts = counts?;
-        engine.monitor.check()?;
-        for run in indices.iter().flat_map(|&index| runs.of(index as usize)) {
+    let counts = sample.count(entries, |index, counts: &mut [u32]| {
+        for run in runs.of(index) {
             let mut word = 0;
             for (place, &code) in engine.sequences.all_codes()[run].iter().enumerate() {
                 word = word << shift | usize::from(code);
                 counts[word & (entries - 1)] += u32::from(place + 1 >= length);
             }
         }
-        Ok(counts)
-    };
-    let counts = sample.tasks().fold(|| Ok(vec![0; entries]), count).try_reduce(
-        Vec::new,
-        |mut sum, part| {
-            add_to(&mut sum, &part);
-            Ok(sum)
-        },
-    )?;
+        engine.monitor.check()
+    })?;
     let other =
         |word| if engine.strands() == 2 { reverse_complement_word(word, length) } else { word };
     Ok((0..entries)

@@ -86,6 +86,14 @@ impl<'a> Corpus<'a> {
         self.fit_background()
     }
 
+    /// Ends the search, and makes ready to call sites in the sequences that these were cut from.
+    pub fn join_pieces(&mut self, whole: &'a Sequences) {
+        if whole.offsets() != self.engine.sequences.offsets() {
+            self.engine.sequences = whole;
+            (self.unambiguous, self.all) = (Runs::unambiguous(whole), Sample::all(whole));
+        }
+    }
+
     fn fit_background(&mut self) -> Result<()> {
         let sample = self.sample(BACKGROUND_LETTERS);
         let background = Background::new(&self.engine, &self.open, &sample, self.given_order)?;

@@ -36,9 +36,14 @@ use std::borrow::Cow;
 pub use options::{Options, SiteModel};
 pub use sites::Site;
 
+use crate::em::runs::Runs;
 use crate::{Monitor, Motif, Result, Sequences};
 use corpus::Corpus;
+use options::Rules;
 use search::Search;
+
+/// With any number of sites, longer sequences are searched in pieces of this length.
+const PIECE: usize = 20_000;
 
 /// A motif that was found, with its evidence.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,14 +92,13 @@ pub fn discover(
             Cow::Borrowed(set)
         }
     };
-    let (sequences, control) = (masked(sequences), options.control.map(masked));
+    let (whole, control) = (masked(sequences), options.control.map(masked));
+    let (pieces, control_pieces) = (in_pieces(&whole, &rules)?, control.as_ref().map(|set| in_pieces(set, &rules)).transpose()?);
     monitor.progress("preparing", 0, 0);
-    let corpus = Corpus::new(&sequences, &rules, options, monitor)?;
-    let control = control
-        .as_ref()
-        .map(|control| Corpus::new(control, &rules, options, monitor))
+    let corpus = Corpus::new(&pieces, &rules, options, monitor)?;
+    let control = control_pieces.as_ref().map(|control| Corpus::new(control, &rules, options, monitor))
         .transpose()?;
-    let unambiguous = &corpus.unambiguous;
+    let unambiguous = Runs::unambiguous(&whole);
     let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= rules.min_width);
     Ok(Discovery {
         background: corpus.composition.clone(),
@@ -102,6 +106,16 @@ pub fn discover(
         skipped_letters: corpus.all.letters - unambiguous.letters(),
         repeated_letters: unambiguous.letters() - corpus.open.letters(),
         skipped_sequences: sequences.len() - (0..sequences.len()).filter(has_room).count(),
-        motifs: Search::new(corpus, control, options, rules).run()?,
+        motifs: Search::new(corpus, control, options, rules).run(&whole)?,
     })
+}
+
+/// Where sites are independent, cutting a long sequence loses only the few windows on the cuts,
+/// and lets the search sample it and share it out among threads.
+fn in_pieces<'a>(sequences: &'a Sequences, rules: &Rules) -> Result<Cow<'a, Sequences>> {
+    if rules.site_model != SiteModel::AnyNumber || sequences.iter().all(|codes| codes.len() <= PIECE) {
+        return Ok(Cow::Borrowed(sequences));
+    }
+    let lengths = sequences.iter().flat_map(|codes| codes.chunks(PIECE)).map(<[u8]>::len);
+    Sequences::from_codes(sequences.alphabet().clone(), sequences.all_codes().to_vec(), lengths).map(Cow::Owned)
 }

@@ -140,13 +140,10 @@ impl Race<'_> {
             || seeds::words::enriched(self.corpus, self.control, self.rules, seeding.words),
             || {
                 if seeding.pairs {
-                    seeds::spaced::enriched(self.corpus, self.rules)
-                } else {
-                    Vec::new()
-                }
+                    seeds::spaced::enriched(self.corpus, self.rules) } else { Ok(Vec::new()) }
             },
         );
-        let (words, is_new) = (words?, |seed: &Seed| self.is_new(&seed.motif));
+        let (words, pairs, is_new) = (words?, pairs?, |seed: &Seed| self.is_new(&seed.motif));
         let leaders =
             [&words, &pairs].into_iter().filter_map(|seeds| seeds.iter().find(|seed| is_new(seed)));
         let Some(strongest) = leaders.map(|seed| seed.strength).reduce(f64::max) else {

@@ -57,16 +57,16 @@ impl Accepted {
     }
 }
 
+/// Puts the motifs in order, and drops any beyond those asked for.
+///
 /// `accepted` is in the order found, and `searched` is the letters that the search began with.
-pub(super) fn report(
+pub(super) fn rank(
     refiner: &Refiner,
     searched: &Runs,
     options: &Options,
-    mut accepted: Vec<Accepted>,
-) -> Result<Vec<DiscoveredMotif>> {
+    accepted: &mut Vec<Accepted>) -> Result<()> {
     let (corpus, pinned) =
         (refiner.corpus, usize::from(options.start.is_some()).min(accepted.len()));
-    let sequences = corpus.engine.sequences;
     accepted[pinned..].sort_by(|a, b| b.bits_saved.total_cmp(&a.bits_saved));
     let significant = accepted.iter().take_while(|motif| motif.bits_saved > 0.0).count();
     if refiner.rules.discriminative && significant > 0 {
@@ -83,8 +83,12 @@ pub(super) fn report(
         })?;
     }
     accepted.truncate(options.max_motifs.unwrap_or(usize::MAX));
+    Ok(())
+}
 
-    // Sites are called in the repeats too, but never on those of a motif that comes before.
+/// Sites are called in the repeats too, but never on those of a motif that comes before.
+pub(super) fn call_sites(refiner: &Refiner, accepted: Vec<Accepted>) -> Result<Vec<DiscoveredMotif>> {
+    let (corpus, sequences) = (refiner.corpus, refiner.corpus.engine.sequences);
     let mut unclaimed = corpus.unambiguous.clone();
     let describe = |(rank, found): (usize, Accepted)| {
         let tally = refiner.expect(&found.candidate, &unclaimed, sites::LISTED)?;

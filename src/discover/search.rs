@@ -8,10 +8,10 @@ use super::corpus::Corpus;
 use super::likeness::Shape;
 use super::options::{Options, Rules, SiteModel};
 use super::race::Race;
-use super::report::{Accepted, report};
+use super::report::{self, Accepted};
 use super::{DiscoveredMotif, blend, control, repeats, sites};
 use crate::em::sample::Sample;
-use crate::{Motif, Result};
+use crate::{Motif, Result, Sequences};
 
 /// The first motif found is not always the best, so at least this many are looked for.
 const LEAST_SOUGHT: usize = 3;
@@ -51,8 +51,8 @@ impl<'a> Search<'a> {
         Self { corpus, control, options, rules, code, known: Vec::new(), veterans: Vec::new() }
     }
 
-    /// The motifs, best first.
-    pub fn run(mut self) -> Result<Vec<DiscoveredMotif>> {
+    /// The motifs, best first, with their sites in `whole`: the corpus, uncut.
+    pub fn run(mut self, whole: &'a Sequences) -> Result<Vec<DiscoveredMotif>> {
         let Options { max_motifs, min_motifs, mut start, .. } = *self.options;
         let least_sought = if start.is_some() { 1 } else { LEAST_SOUGHT };
         let sought = max_motifs.map(|most| most.max(least_sought));
@@ -96,7 +96,9 @@ impl<'a> Search<'a> {
             }
             self.corpus.close(cuts)?;
         }
-        report(&self.refiner(&self.corpus.all), &searched, self.options, accepted)
+        report::rank(&self.refiner(&self.corpus.all), &searched, self.options, &mut accepted)?;
+        self.corpus.join_pieces(whole);
+        report::call_sites(&self.refiner(&self.corpus.all), accepted)
     }
 
     fn race(&self) -> Race<'_> {

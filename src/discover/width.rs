@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView1};
+use rayon::prelude::*;
 
 use super::columns::ColumnCode;
 use super::corpus::Corpus;
 use super::options::Rules;
+use crate::em::add_to;
 use crate::em::engine::Window;
 use crate::em::runs::Runs;
 
@@ -14,6 +16,7 @@ use crate::em::runs::Runs;
 const TOLL: f64 = 0.25;
 /// Counts of each letter that the whole set lends to the frequencies around the sites.
 const PRIOR_PER_LETTER: f64 = 25.0;
+const SITES_PER_TASK: usize = 1024;
 
 /// The letters in and around a motif's sites.
 pub(super) struct Frame {
@@ -36,24 +39,29 @@ impl Frame {
     ) -> Self {
         let (columns, size) = (width + 2 * margin, corpus.composition.len());
         // One set of sums for each strand, in the order of the forward strand.
-        let mut counts = [(); 2].map(|()| vec![0.0; columns * size]);
-        let mut bits = [(); 2].map(|()| vec![0.0; columns]);
-        for site in sites {
-            let (start, weight) = (site.start as usize, f64::from(site.posterior));
-            let around = start.saturating_sub(margin)..start + width + margin;
-            let mut runs = runs.within(site.sequence as usize, around);
-            let Some(run) = runs.find(|run| run.contains(&start)) else { continue };
-            let (skipped, strand) = (run.start + margin - start, usize::from(site.reverse));
-            for (row, &code) in counts[strand][skipped * size..]
-                .chunks_exact_mut(size)
-                .zip(&corpus.codes()[run.clone()])
-            {
-                row[usize::from(code)] += weight;
+        let zeros = |length: usize| [(); 2].map(|()| vec![0.0; length]);
+        let sum = |sites: &[Window]| {
+            let (mut counts, mut bits) = (zeros(columns * size), zeros(columns));
+            for site in sites {
+                let (start, weight) = (site.start as usize, f64::from(site.posterior));
+                let around = start.saturating_sub(margin)..start + width + margin;
+                let mut runs = runs.within(site.sequence as usize, around);
+                let Some(run) = runs.find(|run| run.contains(&start)) else { continue };
+                let (skipped, strand) = (run.start + margin - start, usize::from(site.reverse));
+                for (row, &code) in counts[strand][skipped * size..].chunks_exact_mut(size).zip(&corpus.codes()[run.clone()]) {
+                    row[usize::from(code)] += weight;
+                }
+                for (sum, length) in bits[strand][skipped..].iter_mut().zip(corpus.lengths.each(run)) {
+                    *sum += weight * length;
+                }
             }
-            for (sum, length) in bits[strand][skipped..].iter_mut().zip(corpus.lengths.each(run)) {
-                *sum += weight * length;
-            }
+            [counts, bits]
+        };
+        let mut sums = [zeros(columns * size), zeros(columns)];
+        for part in sites.par_chunks(SITES_PER_TASK).map(sum).collect::<Vec<_>>() {
+            sums.as_flattened_mut().iter_mut().zip(part.as_flattened()).for_each(|(sum, part)| add_to(sum, part));
         }
+        let [counts, bits] = sums;
         let both = |[forward, reverse]: &[Vec<f64>; 2], at: usize| {
             forward[at] + reverse[reverse.len() - 1 - at]
         };

@@ -62,6 +62,15 @@ impl Occurrence {
 }
 
 impl Model {
+    /// Fails if the parameters are no distributions, or do not suit each other.
+    pub fn check(&self) -> Result<()> {
+        let sequences = match &self.occurrence {
+            Occurrence::Shared(_) => 1,
+            Occurrence::PerSequence(each) => each.len().max(1),
+        };
+        self.checked(self.motif.alphabet(), sequences).map(drop)
+    }
+
     pub(crate) fn strands(&self) -> usize {
         1 + usize::from(self.both_strands)
     }

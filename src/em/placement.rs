@@ -20,32 +20,24 @@ pub(crate) fn at_most_one(
     let odds = if at.strands == 2 { halves } else { [halves[0] + halves[1], 0.0] };
 
     // Everything is taken relative to the likeliest state that has a prior above 0.
-    let free_states = baseline.free[..at.strands].as_flattened();
-    let best_free = free_states.iter().fold(f64::NEG_INFINITY, |most, &bits| most.max(bits));
-    let best = f64::from(best);
-    let unit =
-        if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
-    let relative = |bits: f64| if bits >= unit { 1.0 } else { (bits - unit).exp2() };
+    let larger = |a: f64, b: f64| if a > b { a } else { b };
+    let [forward, reverse] = baseline.free.map(|[before, after]| larger(before, after));
+    let (best, best_free) = (f64::from(best), larger(forward, reverse));
+    let unit = if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
+    let relative = |bits: f64, unit: f64| if bits >= unit { 1.0 } else { (bits - unit).exp2() };
 
-    let per_strand = 1.0 / at.strands as f64;
-    let mut weights = Weights { free: [[0.0; 2]; 2], site: [0.0; 2], scale: 0.0 };
-    let mut last = (f64::NAN, 0.0);
-    for (weight, &bits) in weights.free.as_flattened_mut().iter_mut().zip(free_states) {
-        if bits != last.0 {
-            last = (bits, (1.0 - occurrence) / 2.0 * per_strand * relative(bits));
-        }
-        *weight = last.1;
+    let per_strand = if at.strands == 2 { 0.5 } else { 1.0 };
+    let free_prior = (1.0 - occurrence) / 2.0 * per_strand * relative(best_free, unit);
+    let mut free = [[0.0; 2]; 2];
+    for (free, &[before, after]) in free.iter_mut().zip(&baseline.free).take(at.strands) {
+        free[0] = free_prior * relative(before, best_free);
+        free[1] = if after == before { free[0] } else { free_prior * relative(after, best_free) };
     }
-    if occurrence > 0.0 {
-        weights.scale = occurrence * per_strand / total_weight * relative(best);
-    }
-    let free: f64 = weights.free.as_flattened().iter().sum();
-    let total = (free + weights.scale * (odds[0] + odds[1])).max(f64::MIN_POSITIVE);
-    let normalise = 1.0 / total;
-    weights.free.as_flattened_mut().iter_mut().for_each(|weight| *weight *= normalise);
-    weights.scale *= normalise;
-    weights.site = odds.map(|odds| odds * weights.scale);
-    (baseline.offset + unit + total.log2(), weights)
+    let scale = if occurrence > 0.0 { occurrence * per_strand / total_weight * relative(best, unit) } else { 0.0 };
+    let total = (free[0][0] + free[0][1]) + (free[1][0] + free[1][1]) + scale * (odds[0] + odds[1]);
+    let (total, scale) = (larger(total, f64::MIN_POSITIVE), scale / larger(total, f64::MIN_POSITIVE));
+    let free = free.map(|states| states.map(|weight| weight / total));
+    (baseline.offset + unit + total.log2(), Weights { free, site: odds.map(|odds| odds * scale), scale })
 }
 
 /// A window that may hold a site.

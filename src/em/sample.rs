@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::Sequences;
+use crate::{Result, Sequences};
 
 /// Letters in one parallel task. Tasks do not depend on the threads, so neither do the sums.
 const TASK_LETTERS: usize = 1 << 15;
@@ -59,6 +59,25 @@ impl Sample {
     /// The sequences, if they are too few to share out.
     pub fn only_task(&self) -> Option<&[u32]> {
         (self.cuts.len() == 2).then_some(&self.indices)
+    }
+
+    /// Fills a table of whole numbers from every sequence. They add up alike however the tasks are
+    /// grouped, so each thread gets one table.
+    pub fn count<T>(&self, entries: usize, add: impl Fn(usize, &mut [T]) -> Result<()> + Sync) -> Result<Vec<T>>
+    where
+        T: Copy + Default + Send + std::ops::AddAssign,
+    {
+        let groups = self.indices.par_chunks(self.indices.len().div_ceil(rayon::current_num_threads().min(self.cuts.len() - 1)).max(1));
+        let tables = groups.map(|indices| {
+            let mut table = vec![T::default(); entries];
+            indices.iter().try_for_each(|&index| add(index as usize, &mut table))?;
+            Ok(table)
+        });
+        let sum = tables.try_reduce_with(|mut sum, part| {
+            super::add_to(&mut sum, &part);
+            Ok(sum)
+        });
+        sum.unwrap_or_else(|| Ok(vec![T::default(); entries]))
     }
 
     pub fn tasks(&self) -> impl IndexedParallelIterator<Item = &[u32]> {

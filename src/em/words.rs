@@ -16,7 +16,8 @@ pub(crate) struct Words {
     words: Vec<u8>,
     /// Letters in a word: 1, 2 or 4.
     length: usize,
-    alphabet_size: usize,
+    /// The number of different words.
+    vocabulary: usize,
     strands: usize,
     /// Minus infinity in the lanes before start `i` of a vector, and in those after it.
     edges: [[Lanes; LANES]; 2],
@@ -46,7 +47,7 @@ impl Words {
         Self {
             words,
             length,
-            alphabet_size: size,
+            vocabulary: size.pow(length as u32),
             strands,
             edges: [edge(usize::lt), edge(usize::gt)],
         }
@@ -67,7 +68,7 @@ impl Words {
         Text {
             words: &self.words[origin >> shift..],
             step: 1 << self.vector_shift() >> shift,
-            vocabulary: self.alphabet_size.pow(self.length as u32),
+            vocabulary: self.vocabulary,
         }
     }
 
@@ -101,7 +102,7 @@ impl Words {
         let scores: Vec<f32> = scores.iter().map(|&score| score as f32).collect();
         let mut table = self.count_table(width);
         let mut by_letter = vec![Lanes::default(); size];
-        for (term, rows) in table.chunks_mut(self.text(0).vocabulary).enumerate() {
+        for (term, rows) in table.chunks_mut(self.vocabulary).enumerate() {
             let mut prefixes = 1;
             for offset in term * self.length..(term + 1) * self.length {
                 by_letter.fill(Lanes::default());
@@ -124,14 +125,14 @@ impl Words {
 
     /// A table of zeros.
     pub fn count_table(&self, width: usize) -> Vec<Lanes> {
-        vec![Lanes::default(); self.terms(width) * self.text(0).vocabulary]
+        vec![Lanes::default(); self.terms(width) * self.vocabulary]
     }
 
     /// Moves a table's counts into `counts`, of shape (width, letters).
     pub fn drain_counts(&self, table: &mut [Lanes], counts: &mut Array2<f64>) {
         let (width, size) = counts.dim();
         let mut by_letter = vec![Lanes::default(); size];
-        for (term, rows) in table.chunks_mut(self.text(0).vocabulary).enumerate() {
+        for (term, rows) in table.chunks_mut(self.vocabulary).enumerate() {
             let mut prefixes = rows.len();
             for offset in (term * self.length..(term + 1) * self.length).rev() {
                 prefixes /= size;

@@ -221,6 +221,11 @@ fn fit_motif<'py>(
 }
 
 #[pyfunction]
+fn check_model(model: ModelArgument<'_>) -> PyResult<()> {
+    model.into_model()?.check().or_raise()
+}
+
+#[pyfunction]
 fn e_step<'py>(
     py: Python<'py>,
     sequences: &Encoded,
@@ -258,6 +263,7 @@ fn add_expectations<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_motif, module)?)?;
+    module.add_function(wrap_pyfunction!(check_model, module)?)?;
     module.add_function(wrap_pyfunction!(e_step, module)?)?;
     module.add_function(wrap_pyfunction!(m_step, module)?)?;
     module.add_function(wrap_pyfunction!(add_expectations, module)?)

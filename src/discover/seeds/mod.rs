@@ -4,8 +4,13 @@ pub(super) mod spaced;
 pub(super) mod windows;
 pub(super) mod words;
 
+use std::ops::{AddAssign, Range};
+
 use ndarray::Array2;
 
+use super::corpus::Corpus;
+use crate::Result;
+use crate::em::sample::Sample;
 use super::likeness::{SAME_SEED, Shape};
 
 /// Only some of a motif's sites spell its best word.
@@ -54,6 +59,42 @@ impl Seed {
             strength: bits / letters,
             may_be_chance: bits < (tried as f64).log2() - BENEFIT_OF_DOUBT,
         }
+    }
+}
+
+/// The letters that words are counted in: a sample, with each sequence cut short if a few very long
+/// ones would make it more than twice the size asked for.
+struct Excerpt<'a> {
+    corpus: &'a Corpus<'a>,
+    sample: Sample,
+    longest: usize,
+}
+
+impl<'a> Excerpt<'a> {
+    fn new(corpus: &'a Corpus, letters: usize) -> Self {
+        let sample = corpus.sample(letters);
+        let longest = if sample.letters > 2 * letters { 2 * letters / sample.iter().len() } else { sample.longest };
+        Self { corpus, sample, longest }
+    }
+
+    fn part(&self, index: usize) -> Range<usize> {
+        let span = self.corpus.engine.sequences.span(index);
+        span.start..span.end.min(span.start + self.longest)
+    }
+
+    fn letters(&self) -> usize {
+        self.sample.iter().map(|index| self.part(index).len()).sum()
+    }
+
+    /// Fills a table from every open run.
+    fn count<T>(&self, entries: usize, add: impl Fn(Range<usize>, &mut [T]) + Sync) -> Result<Vec<T>>
+    where
+        T: Copy + Default + Send + AddAssign,
+    {
+        self.sample.count(entries, |index, table| {
+            self.corpus.open.within(index, self.part(index)).for_each(|run| add(run, table));
+            self.corpus.engine.monitor.check()
+        })
     }
 }
 

@@ -3,7 +3,8 @@
 //! Neither triplet need be enriched. A pair is compared with itself at the other spacings, so
 //! composition cancels out.
 
-use super::{Seed, surprise, top};
+use crate::Result;
+use super::{Excerpt, Seed, surprise, top};
 use crate::discover::corpus::Corpus;
 use crate::discover::options::{Rules, reverse_complement_word};
 
@@ -11,27 +12,27 @@ const TRIPLETS: usize = 64;
 /// Gaps of 1 to this many letters are counted.
 const GAPS: usize = 18;
 const SAMPLED_LETTERS: usize = 2_000_000;
+/// An expectation that is itself a count makes luck as much likelier as trying more pairs would.
+const OVERDISPERSION: usize = 4;
 const PAIRS_KEPT: usize = 30;
 
 /// The most surprising pairs, best first. Only nucleotides have any.
-pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Vec<Seed> {
+pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Vec<Seed>> {
     if !corpus.engine.sequences.alphabet().is_nucleotide() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let mut counts = vec![[[0u32; TRIPLETS]; GAPS]; TRIPLETS];
-    let (sample, mut triplets, mut budget) =
-        (corpus.sample(SAMPLED_LETTERS), Vec::new(), 2 * SAMPLED_LETTERS);
-    for run in sample.iter().flat_map(|index| corpus.open.of(index)) {
-        let codes = &corpus.codes()[run.start..run.end.min(run.start + budget)];
-        budget -= codes.len();
-        triplets.clear();
-        triplets.extend(codes.windows(3).map(|codes| codes[0] << 4 | codes[1] << 2 | codes[2]));
+    let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
+    let counts = excerpt.count(TRIPLETS * GAPS * TRIPLETS, |run, counts: &mut [u32]| {
+        let counts = counts.as_chunks_mut::<TRIPLETS>().0.as_chunks_mut::<GAPS>().0;
+        let triplets: Vec<u8> = corpus.codes()[run].windows(3).map(|codes| codes[0] << 4 | codes[1] << 2 | codes[2]).collect();
         for (&first, later) in triplets.iter().zip(4..triplets.len()) {
             for (row, &second) in counts[usize::from(first)].iter_mut().zip(&triplets[later..]) {
                 row[usize::from(second) % TRIPLETS] += 1;
             }
         }
-    }
+    })?;
+    // By first triplet, gap less one, and second triplet.
+    let counts = counts.as_chunks::<TRIPLETS>().0.as_chunks::<GAPS>().0;
     let totals: [f64; GAPS] =
         std::array::from_fn(|gap| counts.iter().flat_map(|rows| rows[gap]).map(f64::from).sum());
     let (all, mut scored) = (totals.iter().sum::<f64>(), Vec::new());
@@ -55,6 +56,7 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Vec<Seed>
             ));
         }
     }
+    let letters = excerpt.letters();
     let seed = |(pair, gap, counts): (usize, usize, [f64; 2])| {
         let mut word: Vec<_> = (0..6).rev().map(|place| Some(pair >> (2 * place) & 3)).collect();
         word.splice(3..3, vec![None; gap]);
@@ -62,9 +64,9 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Vec<Seed>
             &word,
             &corpus.composition,
             counts,
-            sample.letters.min(2 * SAMPLED_LETTERS),
-            TRIPLETS * TRIPLETS * GAPS * 4,
+            letters,
+            OVERDISPERSION * TRIPLETS * TRIPLETS * GAPS,
         )
     };
-    top(scored, PAIRS_KEPT).map(seed).collect()
+    Ok(top(scored, PAIRS_KEPT).map(seed).collect())
 }

@@ -2,18 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::{Seed, surprise, top};
+use super::{Excerpt, Seed, surprise, top};
 use crate::Result;
 use crate::discover::corpus::Corpus;
 use crate::discover::options::{Rules, bits_per_letter, reverse_complement_word};
-use crate::em::add_to;
-use crate::em::sample::Sample;
 
 /// A table entry holds a word's count above this bit, and the sum of its code lengths below.
 const COUNT_SHIFT: u32 = 40;
 const UNITS_PER_BIT: f32 = 256.0;
-/// More letters than this could overflow an entry.
-const MOST_LETTERS: usize = (1 << (64 - COUNT_SHIFT)) - 1;
+/// Twice as many letters, the most in an excerpt, cannot overflow an entry.
 const SAMPLED_LETTERS: usize = 8_000_000;
 const WORDS_KEPT: usize = 200;
 
@@ -82,51 +79,23 @@ struct Table {
 
 impl Table {
     fn new(corpus: &Corpus, length: usize) -> Result<Self> {
-        let sample: Sample = corpus.sample(SAMPLED_LETTERS);
+        let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
         let shift = bits_per_letter(corpus.engine.sequences.alphabet());
         let size = 1 << (length * shift);
-        // Only a few very long sequences can make the sample too large: each then gives its start.
-        let most_per_sequence = if sample.letters > MOST_LETTERS {
-            MOST_LETTERS / sample.iter().len()
-        } else {
-            MOST_LETTERS
-        };
-        let part = |index: usize| {
-            let span = corpus.engine.sequences.span(index);
-            span.start..span.end.min(span.start + most_per_sequence)
-        };
-        let count = |entries: Result<Vec<u64>>, indices: &[u32]| {
-            let mut entries = entries?;
-            corpus.engine.monitor.check()?;
-            let runs = indices
-                .iter()
-                .flat_map(|&index| corpus.open.within(index as usize, part(index as usize)));
-            for run in runs.filter(|run| run.len() >= length) {
-                let (head, rest) = corpus.codes()[run.clone()].split_at(length - 1);
-                let mut word = head.iter().fold(0, |word, &code| word << shift | usize::from(code));
-                for (&code, units) in
-                    rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT))
-                {
-                    word = word << shift | usize::from(code);
-                    entries[word & (size - 1)] += 1 << COUNT_SHIFT | u64::from(units as u32);
-                }
+        let entries = excerpt.count(size, |run, entries: &mut [u64]| {
+            if run.len() < length {
+                return;
             }
-            Ok(entries)
-        };
-        // Whole numbers add up alike however the tasks are grouped, and each group costs a table.
-        let group = sample.tasks().len().div_ceil(rayon::current_num_threads());
-        let entries = sample
-            .tasks()
-            .fold_chunks_with(group, Vec::new(), |tasks, task| [tasks, vec![task]].concat());
-        let entries = entries
-            .map(|tasks| tasks.into_iter().fold(Ok(vec![0; size]), count))
-            .try_reduce(Vec::new, |part, mut sum| {
-                add_to(&mut sum, &part);
-                Ok(sum)
-            })?;
+            let (head, rest) = corpus.codes()[run.clone()].split_at(length - 1);
+            let mut word = head.iter().fold(0, |word, &code| word << shift | usize::from(code));
+            for (&code, units) in rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT)) {
+                word = word << shift | usize::from(code);
+                entries[word & (size - 1)] += 1 << COUNT_SHIFT | u64::from(units as u32);
+            }
+        })?;
         Ok(Self {
             windows: entries.iter().map(|entry| entry >> COUNT_SHIFT).sum::<u64>() as f64,
-            letters: sample.iter().map(|index| part(index).len()).sum(),
+            letters: excerpt.letters(),
             entries,
             length,
             strands: corpus.engine.strands(),
