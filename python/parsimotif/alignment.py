@@ -3,19 +3,19 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 from . import _native
 from ._arguments import Path, text
 from ._job import Job
+from ._values import Value, cached_property
 
 AlignmentSource: TypeAlias = "Alignment | Path | Iterable[Any] | Any"
 
 _ROW_OR_TEXT = re.compile(r"[A-Z*.-]*[A-Z][A-Z*-]*|.*\n.*", re.DOTALL)
 
 
-class Alignment:
+class Alignment(Value):
     """Named rows of letters and gaps.
 
     Args:

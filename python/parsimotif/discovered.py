@@ -13,6 +13,7 @@ from . import _native
 from ._arguments import Floats, Integers
 from ._scalars import Path, integer
 from ._search import table
+from ._values import Value
 from .comparison import Match
 from .motif import Motif
 from .motif_files import format_motifs, write_motifs
@@ -34,7 +35,7 @@ class Site(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sites:
+class Sites(Value):
     """Where a motif occurs, as columns, in the order of sequence and start.
 
     Attributes:
@@ -102,7 +103,7 @@ class DiscoveredMotif(Motif):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery(Sequence[DiscoveredMotif]):
+class Discovery(Value, Sequence[DiscoveredMotif]):
     """The motifs that `discover` found, best first.
 
     Attributes:

@@ -16,13 +16,14 @@ from . import _native
 from ._arguments import Floats, floats
 from ._job import Job, Progress
 from ._scalars import flag, integer, real, shown, text
+from ._values import Value
 from .motif import Motif, as_motif
 from .sequences import SequenceSource, as_sequences
 
 __all__ = ["Expectation", "Fit", "Model", "Posteriors", "e_step", "fit_motif", "m_step"]
 
 
-class Model:
+class Model(Value):
     """A motif, and all else that the probability of a sequence depends on.
 
     Args:
@@ -63,7 +64,7 @@ class Model:
         return f"<Model: {self.motif.consensus}, occurrence {np.mean(self.occurrence):.3g}>"
 
 
-class Posteriors(Sequence[Floats]):
+class Posteriors(Value, Sequence[Floats]):
     """For each sequence, the posterior of a site at each start, of shape (strands, starts).
 
     Starts are on the forward strand. What a sequence lacks of 1 is the posterior of having no site.
@@ -91,7 +92,7 @@ class Posteriors(Sequence[Floats]):
 
 
 @dataclass(frozen=True, eq=False)
-class Expectation:
+class Expectation(Value):
     """Expected counts. Those of shards of the sequences add up with `+` or `sum`.
 
     Attributes:

@@ -12,6 +12,7 @@ from . import _native
 from ._arguments import Floats, Integers
 from ._job import Job
 from ._scalars import is_iterable, shown
+from ._values import Value
 from .sequences import Sequences
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _ROWS_SHOWN = 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Hits:
+class Hits(Value):
     """Hits as NumPy columns, ordered by sequence, start, motif and strand (forward first).
 
     Index it with a mask, a slice or indices to keep some hits, with their q-values as they are.

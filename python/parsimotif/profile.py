@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Floats, Integers, Path, integer, real, text
 from ._job import Job, Progress
+from ._values import cached_property
 from .alignment import AlignmentSource, as_input, checked_path, optional_format
 
 if TYPE_CHECKING:

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Floats, broadcast, floats, real
 from ._job import Job, Progress
+from ._values import Value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Optimum:
+class Optimum(Value):
     """The best smoothing of each column. A single column gives single numbers.
 
     Attributes:
@@ -37,7 +38,7 @@ class Optimum:
         )
 
 
-class PseudocountModel:
+class PseudocountModel(Value):
     """A substitution matrix, with the bits that smoothing by it saves.
 
     Args:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from . import _native
 from ._arguments import Integers, refuse_masked
 from ._job import Job
 from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts
+from ._values import Value, cached_property
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
 
@@ -21,7 +21,7 @@ _FILE_NAME = re.compile(r"\w\.(fa|fasta|fq|fastq|fna|faa|txt|bed|gz)\Z")
 _ONLY_LETTERS = re.compile(r"[A-Za-z*\s]*")
 
 
-class Sequences:
+class Sequences(Value):
     """Sequences that are encoded once, to be used many times.
 
     Args:
