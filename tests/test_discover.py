@@ -141,11 +141,14 @@ def test_rna_has_one_strand_and_keeps_u():
     )
 
 
-def test_any_alphabet():
+def test_any_alphabet(tmp_path):
     data = plant(
         np.random.default_rng(10), 100, 60, (matrix("MACGMGTM", 0.95, "ACGTM"), 1), letters="ACGTM"
     )
-    assert_finds(pm.discover(data.texts, alphabet="ACGTM"), "MACGMGTM")
+    found = pm.discover(data.texts, alphabet="ACGTM")
+    assert_finds(found, "MACGMGTM")
+    found.save(tmp_path)
+    assert str(found[0]) in (tmp_path / "motifs.txt").read_text()
 
 
 def test_any_number_of_sites():
@@ -155,6 +158,16 @@ def test_any_number_of_sites():
     true = {site[:2] for sites in data.sites for site in sites}
     assert len(true & {site[:2] for site in motif.sites}) > 0.85 * max(100, len(motif.sites))
     assert motif.share == 1
+
+
+def test_sites_in_a_sequence_that_is_searched_in_pieces():
+    rng = np.random.default_rng(32)
+    starts = list(range(495, 70_000, 500))
+    letters = np.array(list(random_word(rng, 70_200)))
+    letters[np.add.outer(starts, range(12))] = list(WORD)
+    (motif,) = pm.discover(["ACGT", "".join(letters)], site_model="anr")
+    assert matches(motif, WORD, 0)
+    assert [site[:2] for site in motif.sites] == [(1, start) for start in starts]
 
 
 def test_a_second_site_in_a_sequence_does_not_bring_the_motif_back():

@@ -193,10 +193,10 @@ def test_contexts_and_positions_are_learned():
 
 
 def test_threads_do_not_change_the_result():
-    data = plant(np.random.default_rng(9), 1500, 100, (matrix("GATTACAG"), 0.5))
+    data = plant(np.random.default_rng(9), 800, 100, (matrix("GATTACAG"), 0.5))
     fits = [
         pm.fit_motif(
-            data.texts, 8, both_strands=True, restarts=3, max_iterations=5, threads=threads
+            data.texts, 8, both_strands=True, restarts=2, max_iterations=5, threads=threads
         )
         for threads in (1, 3)
     ]

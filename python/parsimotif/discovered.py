@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import Floats, Integers
-from ._scalars import Path, integer
+from ._scalars import Path, checked_path, integer
 from ._search import table
 from ._values import Value
 from .comparison import Match
@@ -139,10 +139,17 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         return render(self)
 
     def save(self, folder: Path) -> None:
-        """Writes motifs.meme, sites.tsv, report.html and, for peaks, sites.bed into a folder."""
-        sequences = self.sequences
+        """Writes motifs.meme, sites.tsv, report.html and, for peaks, sites.bed into a folder.
+
+        No motif format holds a custom alphabet, so then the matrices are tables in motifs.txt.
+        """
+        folder, sequences = checked_path("folder", folder), self.sequences
+        if sequences.alphabet in ("dna", "rna", "protein"):
+            name, matrices = "motifs.meme", format_motifs(self.motifs, alphabet=sequences.alphabet)
+        else:
+            name, matrices = "motifs.txt", "".join(f"{motif}\n\n" for motif in self)
         files = {
-            "motifs.meme": format_motifs(self.motifs, alphabet=sequences.alphabet).encode(),
+            name: matrices.encode(),
             "sites.tsv": _native.sites_tsv(self.motifs, sequences._encoded),
             "report.html": self.report().encode(errors="replace"),
         }

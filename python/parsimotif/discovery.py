@@ -110,7 +110,9 @@ def _read_control(
     control: Any, searched: Sequences, genome: Path | None, size: int | None
 ) -> _native.Encoded:
     with renamed("sequences", "control"):
-        return _read(control, searched.alphabet, genome if is_path(control) else None, size)._encoded
+        return _read(
+            control, searched.alphabet, genome if is_path(control) else None, size
+        )._encoded
 
 
 def _starting_motif(start: Any, alphabet: str) -> Motif:

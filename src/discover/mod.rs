@@ -93,10 +93,15 @@ pub fn discover(
         }
     };
     let (whole, control) = (masked(sequences), options.control.map(masked));
-    let (pieces, control_pieces) = (in_pieces(&whole, &rules)?, control.as_ref().map(|set| in_pieces(set, &rules)).transpose()?);
+    let (pieces, control_pieces) = (
+        in_pieces(&whole, &rules)?,
+        control.as_ref().map(|set| in_pieces(set, &rules)).transpose()?,
+    );
     monitor.progress("preparing", 0, 0);
     let corpus = Corpus::new(&pieces, &rules, options, monitor)?;
-    let control = control_pieces.as_ref().map(|control| Corpus::new(control, &rules, options, monitor))
+    let control = control_pieces
+        .as_ref()
+        .map(|control| Corpus::new(control, &rules, options, monitor))
         .transpose()?;
     let unambiguous = Runs::unambiguous(&whole);
     let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= rules.min_width);
@@ -113,9 +118,12 @@ pub fn discover(
 /// Where sites are independent, cutting a long sequence loses only the few windows on the cuts,
 /// and lets the search sample it and share it out among threads.
 fn in_pieces<'a>(sequences: &'a Sequences, rules: &Rules) -> Result<Cow<'a, Sequences>> {
-    if rules.site_model != SiteModel::AnyNumber || sequences.iter().all(|codes| codes.len() <= PIECE) {
+    if rules.site_model != SiteModel::AnyNumber
+        || sequences.iter().all(|codes| codes.len() <= PIECE)
+    {
         return Ok(Cow::Borrowed(sequences));
     }
     let lengths = sequences.iter().flat_map(|codes| codes.chunks(PIECE)).map(<[u8]>::len);
-    Sequences::from_codes(sequences.alphabet().clone(), sequences.all_codes().to_vec(), lengths).map(Cow::Owned)
+    Sequences::from_codes(sequences.alphabet().clone(), sequences.all_codes().to_vec(), lengths)
+        .map(Cow::Owned)
 }

@@ -140,7 +140,10 @@ impl Race<'_> {
             || seeds::words::enriched(self.corpus, self.control, self.rules, seeding.words),
             || {
                 if seeding.pairs {
-                    seeds::spaced::enriched(self.corpus, self.rules) } else { Ok(Vec::new()) }
+                    seeds::spaced::enriched(self.corpus, self.rules)
+                } else {
+                    Ok(Vec::new())
+                }
             },
         );
         let (words, pairs, is_new) = (words?, pairs?, |seed: &Seed| self.is_new(&seed.motif));

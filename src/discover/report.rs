@@ -64,7 +64,8 @@ pub(super) fn rank(
     refiner: &Refiner,
     searched: &Runs,
     options: &Options,
-    accepted: &mut Vec<Accepted>) -> Result<()> {
+    accepted: &mut Vec<Accepted>,
+) -> Result<()> {
     let (corpus, pinned) =
         (refiner.corpus, usize::from(options.start.is_some()).min(accepted.len()));
     accepted[pinned..].sort_by(|a, b| b.bits_saved.total_cmp(&a.bits_saved));
@@ -87,7 +88,10 @@ pub(super) fn rank(
 }
 
 /// Sites are called in the repeats too, but never on those of a motif that comes before.
-pub(super) fn call_sites(refiner: &Refiner, accepted: Vec<Accepted>) -> Result<Vec<DiscoveredMotif>> {
+pub(super) fn call_sites(
+    refiner: &Refiner,
+    accepted: Vec<Accepted>,
+) -> Result<Vec<DiscoveredMotif>> {
     let (corpus, sequences) = (refiner.corpus, refiner.corpus.engine.sequences);
     let mut unclaimed = corpus.unambiguous.clone();
     let describe = |(rank, found): (usize, Accepted)| {

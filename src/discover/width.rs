@@ -48,10 +48,15 @@ impl Frame {
                 let mut runs = runs.within(site.sequence as usize, around);
                 let Some(run) = runs.find(|run| run.contains(&start)) else { continue };
                 let (skipped, strand) = (run.start + margin - start, usize::from(site.reverse));
-                for (row, &code) in counts[strand][skipped * size..].chunks_exact_mut(size).zip(&corpus.codes()[run.clone()]) {
+                for (row, &code) in counts[strand][skipped * size..]
+                    .chunks_exact_mut(size)
+                    .zip(&corpus.codes()[run.clone()])
+                {
                     row[usize::from(code)] += weight;
                 }
-                for (sum, length) in bits[strand][skipped..].iter_mut().zip(corpus.lengths.each(run)) {
+                for (sum, length) in
+                    bits[strand][skipped..].iter_mut().zip(corpus.lengths.each(run))
+                {
                     *sum += weight * length;
                 }
             }
@@ -59,7 +64,10 @@ impl Frame {
         };
         let mut sums = [zeros(columns * size), zeros(columns)];
         for part in sites.par_chunks(SITES_PER_TASK).map(sum).collect::<Vec<_>>() {
-            sums.as_flattened_mut().iter_mut().zip(part.as_flattened()).for_each(|(sum, part)| add_to(sum, part));
+            sums.as_flattened_mut()
+                .iter_mut()
+                .zip(part.as_flattened())
+                .for_each(|(sum, part)| add_to(sum, part));
         }
         let [counts, bits] = sums;
         let both = |[forward, reverse]: &[Vec<f64>; 2], at: usize| {

@@ -23,7 +23,8 @@ pub(crate) fn at_most_one(
     let larger = |a: f64, b: f64| if a > b { a } else { b };
     let [forward, reverse] = baseline.free.map(|[before, after]| larger(before, after));
     let (best, best_free) = (f64::from(best), larger(forward, reverse));
-    let unit = if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
+    let unit =
+        if occurrence == 1.0 || (occurrence > 0.0 && best > best_free) { best } else { best_free };
     let relative = |bits: f64, unit: f64| if bits >= unit { 1.0 } else { (bits - unit).exp2() };
 
     let per_strand = if at.strands == 2 { 0.5 } else { 1.0 };
@@ -33,11 +34,19 @@ pub(crate) fn at_most_one(
         free[0] = free_prior * relative(before, best_free);
         free[1] = if after == before { free[0] } else { free_prior * relative(after, best_free) };
     }
-    let scale = if occurrence > 0.0 { occurrence * per_strand / total_weight * relative(best, unit) } else { 0.0 };
+    let scale = if occurrence > 0.0 {
+        occurrence * per_strand / total_weight * relative(best, unit)
+    } else {
+        0.0
+    };
     let total = (free[0][0] + free[0][1]) + (free[1][0] + free[1][1]) + scale * (odds[0] + odds[1]);
-    let (total, scale) = (larger(total, f64::MIN_POSITIVE), scale / larger(total, f64::MIN_POSITIVE));
+    let (total, scale) =
+        (larger(total, f64::MIN_POSITIVE), scale / larger(total, f64::MIN_POSITIVE));
     let free = free.map(|states| states.map(|weight| weight / total));
-    (baseline.offset + unit + total.log2(), Weights { free, site: odds.map(|odds| odds * scale), scale })
+    (
+        baseline.offset + unit + total.log2(),
+        Weights { free, site: odds.map(|odds| odds * scale), scale },
+    )
 }
 
 /// A window that may hold a site.

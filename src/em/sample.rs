@@ -63,11 +63,20 @@ impl Sample {
 
     /// Fills a table of whole numbers from every sequence. They add up alike however the tasks are
     /// grouped, so each thread gets one table.
-    pub fn count<T>(&self, entries: usize, add: impl Fn(usize, &mut [T]) -> Result<()> + Sync) -> Result<Vec<T>>
+    pub fn count<T>(
+        &self,
+        entries: usize,
+        add: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<Vec<T>>
     where
         T: Copy + Default + Send + std::ops::AddAssign,
     {
-        let groups = self.indices.par_chunks(self.indices.len().div_ceil(rayon::current_num_threads().min(self.cuts.len() - 1)).max(1));
+        let groups = self.indices.par_chunks(
+            self.indices
+                .len()
+                .div_ceil(rayon::current_num_threads().min(self.cuts.len() - 1))
+                .max(1),
+        );
         let tables = groups.map(|indices| {
             let mut table = vec![T::default(); entries];
             indices.iter().try_for_each(|&index| add(index as usize, &mut table))?;

@@ -23,7 +23,7 @@ examples:
 A motif is reported if it shortens the description of the sequences, its own cost included.
 """
 
-_FILES = ("motifs.meme", "sites.tsv", "sites.bed", "report.html")
+_FILES = ("motifs.meme", "motifs.txt", "sites.tsv", "sites.bed", "report.html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ use std::ops::{AddAssign, Range};
 use ndarray::Array2;
 
 use super::corpus::Corpus;
+use super::likeness::{SAME_SEED, Shape};
 use crate::Result;
 use crate::em::sample::Sample;
-use super::likeness::{SAME_SEED, Shape};
 
 /// Only some of a motif's sites spell its best word.
 const SITES_PER_WORD: f64 = 3.0;
@@ -73,7 +73,11 @@ struct Excerpt<'a> {
 impl<'a> Excerpt<'a> {
     fn new(corpus: &'a Corpus, letters: usize) -> Self {
         let sample = corpus.sample(letters);
-        let longest = if sample.letters > 2 * letters { 2 * letters / sample.iter().len() } else { sample.longest };
+        let longest = if sample.letters > 2 * letters {
+            2 * letters / sample.iter().len()
+        } else {
+            sample.longest
+        };
         Self { corpus, sample, longest }
     }
 
@@ -87,7 +91,11 @@ impl<'a> Excerpt<'a> {
     }
 
     /// Fills a table from every open run.
-    fn count<T>(&self, entries: usize, add: impl Fn(Range<usize>, &mut [T]) + Sync) -> Result<Vec<T>>
+    fn count<T>(
+        &self,
+        entries: usize,
+        add: impl Fn(Range<usize>, &mut [T]) + Sync,
+    ) -> Result<Vec<T>>
     where
         T: Copy + Default + Send + AddAssign,
     {

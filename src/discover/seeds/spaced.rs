@@ -3,8 +3,8 @@
 //! Neither triplet need be enriched. A pair is compared with itself at the other spacings, so
 //! composition cancels out.
 
-use crate::Result;
 use super::{Excerpt, Seed, surprise, top};
+use crate::Result;
 use crate::discover::corpus::Corpus;
 use crate::discover::options::{Rules, reverse_complement_word};
 
@@ -24,7 +24,10 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
     let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
     let counts = excerpt.count(TRIPLETS * GAPS * TRIPLETS, |run, counts: &mut [u32]| {
         let counts = counts.as_chunks_mut::<TRIPLETS>().0.as_chunks_mut::<GAPS>().0;
-        let triplets: Vec<u8> = corpus.codes()[run].windows(3).map(|codes| codes[0] << 4 | codes[1] << 2 | codes[2]).collect();
+        let triplets: Vec<u8> = corpus.codes()[run]
+            .windows(3)
+            .map(|codes| codes[0] << 4 | codes[1] << 2 | codes[2])
+            .collect();
         for (&first, later) in triplets.iter().zip(4..triplets.len()) {
             for (row, &second) in counts[usize::from(first)].iter_mut().zip(&triplets[later..]) {
                 row[usize::from(second) % TRIPLETS] += 1;

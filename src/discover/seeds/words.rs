@@ -88,7 +88,9 @@ impl Table {
             }
             let (head, rest) = corpus.codes()[run.clone()].split_at(length - 1);
             let mut word = head.iter().fold(0, |word, &code| word << shift | usize::from(code));
-            for (&code, units) in rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT)) {
+            for (&code, units) in
+                rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT))
+            {
                 word = word << shift | usize::from(code);
                 entries[word & (size - 1)] += 1 << COUNT_SHIFT | u64::from(units as u32);
             }
