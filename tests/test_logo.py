@@ -112,6 +112,8 @@ def test_is_a_string_that_shows_saves_and_pickles(tmp_path):
     logo.save(tmp_path / "logo.svg")
     with pytest.raises(ValueError, match="savefig"):
         logo.save(tmp_path / "logo.png")
+    with pytest.raises(TypeError, match="path"):
+        logo.save(5)
     assert [path.read_text() for path in tmp_path.iterdir()] == [logo]
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _glyphs, _native, mdl
 from ._arguments import Floats, Path, floats, integer, text
+from ._scalars import checked_path
 from .motif import Motif
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ class Logo(str):
 
     def save(self, path: Path) -> None:
         """Writes the SVG, whole or not at all."""
+        path = checked_path("path", path)
         suffix = os.path.splitext(path)[1].lower()
         if suffix in (".png", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff"):
             raise ValueError(f"path: must be SVG; for {suffix}, use draw().figure.savefig(path)")
