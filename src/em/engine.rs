@@ -13,7 +13,6 @@ use super::{Occurrence, add_to};
 use crate::{Monitor, Result, Sequences};
 
 /// The most sequences, and letters, that go through each stage of an E step together.
-
 const BATCH_SEQUENCES: usize = 8;
 const BATCH_LETTERS: usize = 1 << 13;
 
