@@ -53,7 +53,16 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn argument(name: &'static str, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self::Argument { name, message }
+        Self::Argument { name, message: shortened(message.into()) }
     }
+}
+
+/// A message can quote a value of any length. Its start and its end say what is wrong.
+fn shortened(mut message: String) -> String {
+    const KEPT: usize = 150;
+    if message.len() > 2 * KEPT {
+        let [from, to] = [KEPT, message.len() - KEPT].map(|at| message.floor_char_boundary(at));
+        message.replace_range(from..to, "...");
+    }
+    message
 }

@@ -126,6 +126,7 @@ def test_peaks_as_people_save_them(read, bed):
         (fasta(end="\r")[0], None),
         (fasta(end="\n\n")[0], None),
         (fasta(width=10)[0].replace("AC", "A C"), None),
+        (fasta(width=10)[0].replace("AC", "A\N{NO-BREAK SPACE}\vC"), None),
         (fasta()[0].rstrip(), fasta()[1]),
         (gzip.compress(fasta()[0].encode()), fasta()[1]),
     ],
@@ -230,6 +231,7 @@ def test_bad_peaks_name_their_fault(read, index, bed, message):
     ("genome", "message"),
     [
         (BED, "the genome is not FASTA"),
+        (fasta()[0].replace("G", "G\x01", 1), "is not letters"),
         (fasta()[0] * 2, 'a second record is named "chr1"'),
         (fasta()[0].replace("G", "E"), "line 1: in the genome, 'E' is not a letter of DNA"),
         (gzip.compress(fasta()[0].encode())[:-5], "truncated"),

@@ -31,7 +31,8 @@ def floats(name: str, value: ArrayLike, ndim: int | None = None) -> Floats:
         raise ValueError(f"{name}: must have {ndim} axes, but has the shape {converted.shape}")
     if converted.ndim > _MOST_AXES:
         raise ValueError(f"{name}: has {converted.ndim} axes, above the limit of {_MOST_AXES}")
-    return converted
+    # The extension copies vectors, and a broadcast one can be larger than memory.
+    return np.ascontiguousarray(converted) if ndim == 1 else converted
 
 
 def refuse_masked(name: str, value: object) -> None:

@@ -63,8 +63,9 @@ def texts(name: str, values: Any) -> list[str]:
 
 
 def is_iterable(value: object) -> bool:
-    """Whether it has items. An array of no axes only claims to."""
-    return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
+    """Whether it has items. An array of no axes only claims to, and a table gives its labels."""
+    is_table = type(value).__name__ == "DataFrame"
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0 and not is_table
 
 
 def checked_path(name: str, value: Any) -> str:

@@ -82,6 +82,9 @@ def _rows(**arguments: ArrayLike) -> tuple[tuple[int, ...], list[Floats]]:
             raise ValueError(
                 f"{name}: needs a last axis of letters, but has the shape {array.shape}"
             )
+        if array.strides[-1] == 0:
+            # The extension would copy such a row, and cannot raise if it is larger than memory.
+            arrays[name] = array.copy()
     shape = broadcast(**{name: array.shape[:-1] for name, array in arrays.items()})
     return shape, [
         np.broadcast_to(array, (*shape, array.shape[-1])).reshape(math.prod(shape), array.shape[-1])

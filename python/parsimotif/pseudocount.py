@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Floats, broadcast, floats, real
 from ._job import Job, Progress
+from ._scalars import renamed, shown
 from ._values import Value
 
 
@@ -60,12 +61,13 @@ class PseudocountModel(Value):
         self._source: str | Floats
         if isinstance(joint, str):
             if joint.upper() != "BLOSUM62":
-                raise ValueError(f'joint: {joint!r} is not "BLOSUM62"; give its table instead')
+                raise ValueError(f'joint: {shown(joint)} is not "BLOSUM62"; give its table instead')
             self._source, self._model = "BLOSUM62", _native.PseudocountModel.blosum62()
         else:
             self._source = table = floats("joint", joint).copy()
             if table.ndim == 1:
-                self._model = _native.PseudocountModel.from_background(table)
+                with renamed("background", "joint"):
+                    self._model = _native.PseudocountModel.from_background(table)
             else:
                 self._model = _native.PseudocountModel.from_joint(floats("joint", table, ndim=2))
         self.matrix: Floats = self._model.matrix()

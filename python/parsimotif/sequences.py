@@ -139,10 +139,10 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
         return _from_array(np.asarray(source), alphabet)
     if isinstance(source, str | bytes) or _is_biopython(source):
         source = [source]
-    if not is_iterable(source):
-        raise TypeError(f"sequences: expected a path, strings or an array, not {shown(source)}")
     if type(source).__name__ == "DataFrame":
         raise TypeError("sequences: got a table; pass the column that holds them")
+    if not is_iterable(source):
+        raise TypeError(f"sequences: expected a path, strings or an array, not {shown(source)}")
     names = texts("sequences", map(str, source)) if isinstance(source, Mapping) else None
     items = list(source.values() if isinstance(source, Mapping) else source)
     if not set(map(type, items)) <= {str}:

@@ -31,12 +31,13 @@ pub fn read_background(mut source: Source, alphabet: &Alphabet) -> Result<Vec<f6
         if source.line().starts_with(b"Background letter frequencies") {
             frequencies.fill(None);
         }
-        read_line(&source, alphabet, &mut frequencies)?;
+        read_line(&source, alphabet, &mut frequencies)
+            .map_err(|error| source.explain(error, &[]))?;
     }
     if let Some(code) = frequencies.iter().position(Option::is_none) {
         let letter = alphabet.letter(code as u8);
         let message = format!("not a background of {alphabet}: no frequency is given for {letter}");
-        return Err(source.error_at(None, message));
+        return Err(source.explain(source.error_at(None, message), &[]));
     }
     let frequencies: Vec<_> = frequencies.into_iter().flatten().collect();
     distribution("the frequencies", &frequencies, alphabet.size())

@@ -86,7 +86,14 @@ impl Kind {
         };
         while let Some(line) = lines.next() {
             if line.starts_with('>') {
-                return Some(if lines.next().is_some_and(is_counts) { Motifs } else { Fasta });
+                return Some(
+                    if lines.find(|line| !line.starts_with(['>', ';', '#'])).is_some_and(is_counts)
+                    {
+                        Motifs
+                    } else {
+                        Fasta
+                    },
+                );
             }
             let kind = Self::of_line(line).or_else(|| Self::of_row(line));
             if kind.is_some() {

@@ -192,10 +192,15 @@ impl<'a> Source<'a> {
         Error::Format { path: self.name.clone(), line, message: message.into() }
     }
 
+    /// What the file's first lines suggest. It is a guess, so refuse no sound file by it.
+    pub(crate) fn kind(&self) -> Option<Kind> {
+        Kind::of_file(&self.head)
+    }
+
     /// Adds to a fault of the format what the file looks like, unless that is an `expected` kind.
     pub(crate) fn explain(&self, mut error: Error, expected: &[Kind]) -> Error {
-        if let Error::Format { message, line: Some(_), .. } = &mut error
-            && let Some(kind) = Kind::of_file(&self.head).filter(|kind| !expected.contains(kind))
+        if let Error::Format { message, .. } = &mut error
+            && let Some(kind) = self.kind().filter(|kind| !expected.contains(kind))
         {
             *message = format!("{message}; this looks like {}", kind.description());
         }

@@ -46,8 +46,21 @@ pub struct Motif {
 impl Motif {
     /// Takes `probabilities` of shape (width, letters), estimated from `nsites` sites.
     pub fn new(alphabet: Alphabet, probabilities: Array2<f64>, nsites: f64) -> Result<Self> {
+        Self::checked(alphabet, probabilities.into(), nsites)
+    }
+
+    /// [`new`](Self::new) for a view, which is copied only if its shape is accepted.
+    pub fn from_view(
+        alphabet: Alphabet,
+        probabilities: ArrayView2<f64>,
+        nsites: f64,
+    ) -> Result<Self> {
+        Self::checked(alphabet, probabilities.into(), nsites)
+    }
+
+    fn checked(alphabet: Alphabet, probabilities: CowArray<f64, Ix2>, nsites: f64) -> Result<Self> {
         let (probabilities, _) =
-            scaled_rows("probabilities", probabilities.into(), &alphabet, probability_sum)?;
+            scaled_rows("probabilities", probabilities, &alphabet, probability_sum)?;
         if checked_sum("nsites", &[nsites])? == 0.0 {
             return Err(Error::argument("nsites", "must be above 0"));
         }

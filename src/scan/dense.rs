@@ -71,10 +71,15 @@ impl Scanner {
             encode(block, self.alphabet.size());
             let mut best = Array2::zeros((block.runs.len(), widths.len()));
             for (group, tables) in groups.iter().zip(&tables) {
-                monitor.check()?;
                 for (row, run) in block.runs.iter().enumerate() {
                     let windows = run.windows(widths[group[0]]);
-                    let lanes = tables.best_sums(&block.words[run.offset..], windows);
+                    let mut lanes = [f32::NEG_INFINITY; LANES];
+                    for first in (0..windows).step_by(WINDOWS_AT_ONCE) {
+                        monitor.check()?;
+                        let count = WINDOWS_AT_ONCE.min(windows - first);
+                        let sums = tables.best_sums(&block.words[run.offset + first..], count);
+                        lanes = std::array::from_fn(|lane| lanes[lane].max(sums[lane]));
+                    }
                     for (index, &motif) in group.iter().enumerate() {
                         let first = index * self.strands;
                         best[[row, motif]] = lanes[first].max(lanes[first + self.strands - 1]);

@@ -1,5 +1,7 @@
 //! Conversions that several bindings share.
 
+use numpy::ndarray::Dimension;
+use numpy::{Element, PyArray};
 use parsimotif::{Alphabet, Error};
 use pyo3::prelude::*;
 
@@ -12,6 +14,14 @@ pub fn parse<T: std::str::FromStr<Err = Error>>(name: &str) -> PyResult<T> {
 
 pub fn optional_alphabet(name: Option<&str>) -> PyResult<Option<Alphabet>> {
     name.map(parse).transpose()
+}
+
+/// An array to be filled. Where memory runs out this raises, and other ways end the process.
+pub fn empty_array<'py, T: Element, D: Dimension>(
+    py: Python<'py>,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyArray<T, D>>> {
+    Ok(py.import("numpy")?.call_method1("empty", (shape, T::get_dtype(py)))?.extract()?)
 }
 
 /// An alphabet's name and its letters.

@@ -6,7 +6,7 @@ use parsimotif::{Result, mdl};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::convert::parse;
+use crate::convert::{empty_array, parse};
 use crate::errors::OrRaise;
 use crate::job::Job;
 
@@ -22,8 +22,7 @@ fn map_rows<'py>(
     value: impl Fn(usize) -> Result<f64> + Sync,
 ) -> PyResult<Column<'py>> {
     let task_rows = VALUES_PER_TASK.div_ceil(values_per_row.max(1));
-    // NumPy raises MemoryError where a broadcast asks for too much; a `Vec` would end the process.
-    let column: Column = py.import("numpy")?.call_method1("empty", (rows,))?.extract()?;
+    let column: Column = empty_array(py, &[rows])?;
     let mut borrowed = column.readwrite();
     let out = borrowed.as_slice_mut()?;
     let fill = |(task, out): (usize, &mut [f64])| {

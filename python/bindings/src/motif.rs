@@ -25,9 +25,9 @@ pub struct MotifArgument<'py> {
 
 impl MotifArgument<'_> {
     pub fn into_motif(self) -> PyResult<Motif> {
-        let probabilities = self.probabilities.as_array().to_owned();
+        let probabilities = self.probabilities.as_array();
         let mut motif =
-            Motif::new(parse(&self.alphabet)?, probabilities, self.nsites).or_raise()?;
+            Motif::from_view(parse(&self.alphabet)?, probabilities, self.nsites).or_raise()?;
         (motif.id, motif.name) = (self.id, self.name);
         Ok(motif)
     }

@@ -11,7 +11,7 @@ use parsimotif::{Monitor, Motif, background};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::convert::parse;
+use crate::convert::{empty_array, parse};
 use crate::errors::OrRaise;
 use crate::job::Job;
 use crate::motif::MotifArgument;
@@ -151,7 +151,8 @@ fn window_scores<'py>(
     let ((motifs, options), sequences) = (request.unpack()?, &sequences.0);
     let scanner = job.run(py, |_| Scanner::new(&motifs, sequences.alphabet(), &options))?;
     // NumPy asks for huge pages, which are several times faster to fill.
-    let scores = PyArray2::zeros(py, (sequences.all_codes().len(), scanner.strands()), false);
+    let scores: Bound<PyArray2<f32>> =
+        empty_array(py, &[sequences.all_codes().len(), scanner.strands()])?;
     let mut borrowed = scores.readwrite();
     let values = borrowed.as_slice_mut()?;
     job.run(py, |monitor| scanner.scores_into(0, sequences, values, monitor))?;

@@ -98,6 +98,10 @@ impl Table {
         }
         let (matrix, shape) = (&self.matrix, (self.matrix.rows(), self.matrix.columns()));
         let error = |message: String| source.error_at(Some(matrix.first_line()), message);
+        if shape.1 == 1 && !self.row_letters.is_empty() && matches!(self.title, Title::Prose { .. })
+        {
+            return Err(error("one number for each letter is a background, not a motif".into()));
+        }
         let mut motif = match (
             self.layout().or(usual.filter(|_| shape == (4, 4))),
             &self.column_letters,

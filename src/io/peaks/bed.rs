@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::io::Source;
+use crate::io::kind::Kind;
 
 /// Lines that may stand above the first peak, as titles and column names do.
 const TITLE_LINES: usize = 5;
@@ -25,6 +26,10 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Peak>> {
     while titles <= TITLE_LINES && source.advance_to_text()? {
         let line = source.text();
         let cells = cells(&line);
+        // VCF's rows can pass for peaks.
+        if line.starts_with("##") && Kind::of_line(&line).is_some() {
+            return Err(source.error(format!("not BED: {}", expected_peak(source))));
+        }
         if is_remark(&cells) {
             continue;
         }

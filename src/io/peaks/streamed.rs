@@ -27,8 +27,10 @@ pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<V
             cut_record(&mut genome, chromosome)?;
         }
     }
-    if names.is_empty() {
-        let error = genome.error_at(Some(1), "the genome is not FASTA: it does not start with '>'");
+    let has_any = chromosomes.values().any(|chromosome| chromosome.length.is_some());
+    if names.is_empty() || (!has_any && genome.kind() == Some(Kind::Motifs)) {
+        let error =
+            genome.error_at(None, "the genome is not FASTA, with '>' lines above its letters");
         return Err(genome.explain(error, &[Kind::Fasta]));
     }
     Ok(names)
@@ -39,9 +41,11 @@ pub(super) fn record_name(header: &[u8]) -> &[u8] {
     header.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default()
 }
 
-/// Whether any byte is white space or a control character.
+/// Whether any byte is white space, a control character or not ASCII.
 pub(super) fn has_spaces(letters: &[u8]) -> bool {
-    let any = |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | (byte <= b' '));
+    let any = |bytes: &[u8]| {
+        bytes.iter().fold(false, |any, &byte| any | (byte.cast_signed() <= b' '.cast_signed()))
+    };
     // Blocks of a fixed size, the last overlapping, leave a short line no tail to take byte by byte.
     match letters.last_chunk::<16>() {
         Some(last) => any(last) || letters.as_chunks::<16>().0.iter().any(|block| any(block)),
@@ -55,7 +59,7 @@ fn is_comment(line: &[u8]) -> bool {
 
 fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
     let mut waiting = chromosome.windows.iter_mut().peekable();
-    let (mut open, mut position, mut unspaced) = (Vec::new(), 0, Vec::new());
+    let (mut open, mut position, mut unspaced) = (Vec::new(), 0, String::new());
     while genome.advance_to_text()? {
         let mut letters = genome.line();
         if letters[0] == b'>' {
@@ -67,8 +71,12 @@ fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
         }
         if has_spaces(letters) {
             unspaced.clear();
-            unspaced.extend(letters.iter().filter(|letter| !letter.is_ascii_whitespace()));
-            letters = &unspaced;
+            unspaced.extend(genome.text().split_whitespace());
+            letters = unspaced.as_bytes();
+            // Counted as letters, such bytes would shift every later peak.
+            if has_spaces(letters) {
+                return Err(genome.error(format!("{} is not letters", genome.quoted())));
+            }
         }
         let end = position + letters.len() as u64;
         while let Some(window) = waiting.next_if(|window| window.span.start < end) {
