@@ -147,7 +147,7 @@ def test_faults_are_named(read, format, old, new, message):
 
 
 def test_other_files_are_refused(read):
-    with pytest.raises(pm.FormatError, match="looks like an alignment"):
+    with pytest.raises(pm.FormatError, match="looks like FASTA"):
         read(">a\nMKW\n")
     with pytest.raises(pm.FormatError, match="holds no profile"):
         read("")

@@ -48,10 +48,9 @@ def text(name: str, value: Any) -> str:
     """A string."""
     if not isinstance(value, str):
         raise TypeError(f"{name}: must be a string, but got {shown(value)}")
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        raise ValueError(f"{name}: {shown(value)} holds a character that is no Unicode") from None
+    if not value.isascii():
+        with unicode_only(name):
+            value.encode()
     return value
 
 
@@ -98,3 +97,12 @@ def renamed(inner: str, outer: str) -> Iterator[None]:
         if str(error).startswith(f"{inner}: "):
             error.args = (outer + str(error).removeprefix(inner),)
         raise
+
+
+@contextmanager
+def unicode_only(name: str) -> Iterator[None]:
+    """Names the argument if a string cannot be encoded, as one with half a surrogate pair."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{name}: {error.object[error.start]!r} is no character") from None

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
 from . import _native
-from ._arguments import Path, text
 from ._job import Job
+from ._scalars import Path, checked_path, is_iterable, shown, text, texts, unicode_only
 from ._values import Value, cached_property
 
 AlignmentSource: TypeAlias = "Alignment | Path | Iterable[Any] | Any"
@@ -38,17 +38,16 @@ class Alignment(Value):
         name: str | None = None,
         format: str | None = None,
     ) -> None:
-        texts, own_names, own_name = _unpack(rows)
+        letters, own_names, own_name = _unpack(rows)
         if names is not None:
-            if isinstance(names, str) or not isinstance(names, Iterable):
-                raise TypeError(f"names: must be a list of strings, but got {names!r}")
-            own_names = [text("names", each) for each in names]
-            if len(own_names) != len(texts):
-                raise ValueError(f"names: there are {len(own_names)} for {len(texts)} rows")
+            own_names = texts("names", names)
+            if len(own_names) != len(letters):
+                raise ValueError(f"names: there are {len(own_names)} for {len(letters)} rows")
         if format is None and isinstance(rows, Alignment):
             format = rows.__getstate__()["format"]
         name = own_name if name is None else text("name", name)
-        self._store = _native.AlignedRows(texts, own_names, name, optional_format(format))
+        with unicode_only("alignment"):
+            self._store = _native.AlignedRows(letters, own_names, name, optional_format(format))
 
     @classmethod
     def _wrap(cls, store: _native.AlignedRows) -> Self:
@@ -115,17 +114,10 @@ def as_input(source: AlignmentSource, format: str | None) -> _native.AlignedRows
     if isinstance(source, str) and _ROW_OR_TEXT.fullmatch(source) and not os.path.exists(source):
         raise ValueError(f"alignment: {source[:40]!r} is no file; give rows as a list of strings")
     if isinstance(source, str | os.PathLike):
-        return source
+        return checked_path("alignment", source)
     if isinstance(source, Alignment) and format is None:
         return source._store
     return Alignment(source, format=format)._store
-
-
-def checked_path(name: str, path: Path) -> Path:
-    """`path`, if it is one."""
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"{name}: must be a path, but got {path!r}")
-    return path
 
 
 def optional_format(format: str | None) -> str | None:
@@ -143,7 +135,7 @@ def _unpack(source: Any) -> tuple[list[str], list[str], str]:
         return list(msa.alignment), list(map(_decoded, msa.names)), _decoded(msa.name or "")
     if library == "Bio" and hasattr(source, "coordinates"):
         return list(source), list(map(_record_name, source.sequences)), ""
-    if not isinstance(source, Iterable) or _iterates_over_no_rows(source):
+    if not is_iterable(source) or _iterates_over_no_rows(source):
         raise TypeError(f"alignment: expected a list of rows, but got {type(source).__name__}")
     items = list(source.values() if isinstance(source, Mapping) else source)
     names = [str(name) for name in source] if isinstance(source, Mapping) else []
@@ -154,9 +146,9 @@ def _unpack(source: Any) -> tuple[list[str], list[str], str]:
 
 
 def _iterates_over_no_rows(source: object) -> bool:
-    """Whether iterating would give single letters, labels, or rows without order or gaps."""
+    """Whether iterating would give single letters, or rows without order or gaps."""
     kinds = {kind.__name__ for kind in type(source).__mro__}
-    others = {"Seq", "MutableSeq", "SeqRecord", "DataFrame", "Sequences"}
+    others = {"Seq", "MutableSeq", "SeqRecord", "Sequences"}
     return isinstance(source, str | bytes | set | frozenset) or not kinds.isdisjoint(others)
 
 
@@ -175,4 +167,4 @@ def _row_text(item: object, index: int) -> str:
         return _decoded(row)
     if type(row).__module__ == "Bio.Seq":
         return str(row)
-    raise TypeError(f"alignment: item {index} is not a string or a Biopython record: {item!r:.80}")
+    raise TypeError(f"alignment: item {index} is no string or Biopython record: {shown(item)}")

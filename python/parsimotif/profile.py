@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Floats, Integers, Path, integer, real, text
 from ._job import Job, Progress
+from ._scalars import checked_path, is_iterable, shown
 from ._values import cached_property
-from .alignment import AlignmentSource, as_input, checked_path, optional_format
+from .alignment import AlignmentSource, as_input, optional_format
 
 if TYPE_CHECKING:
     from .logo import Logo
@@ -242,10 +243,10 @@ def build_profiles(
     """
     settings = _settings(pseudocounts, query, format, alphabet)
     if text("errors", errors) not in ("raise", "return"):
-        raise ValueError(f'errors: {errors!r} is not "raise" or "return"')
+        raise ValueError(f'errors: {shown(errors)} is not "raise" or "return"')
     sources = [alignments] if isinstance(alignments, str | os.PathLike) else alignments
-    if isinstance(sources, Mapping) or not isinstance(sources, Iterable):
-        raise TypeError(f"alignments: expected a list of alignments, but got {alignments!r:.80}")
+    if isinstance(sources, Mapping) or not is_iterable(sources):
+        raise TypeError(f"alignments: expected a list of alignments, but got {shown(alignments)}")
 
     outcomes: list[list[Profile | Exception]] = []
     inputs, places = [], []
@@ -286,10 +287,12 @@ def _settings(
     pseudocounts: str | float, query: str | int, format: str | None, alphabet: str | None
 ) -> _native.ProfileSettings:
     if alphabet is not None and text("alphabet", alphabet).lower() != "protein":
-        raise ValueError(f'alphabet: profiles are for "protein" alone, but got {alphabet!r}')
+        raise ValueError(f'alphabet: profiles are for "protein" alone, not {shown(alphabet)}')
+    if not isinstance(pseudocounts, str):
+        pseudocounts = repr(real("pseudocounts", pseudocounts))
     return _native.ProfileSettings(
-        pseudocounts if isinstance(pseudocounts, str) else repr(real("pseudocounts", pseudocounts)),
-        query if isinstance(query, str) else integer("query", query),
+        text("pseudocounts", pseudocounts),
+        text("query", query) if isinstance(query, str) else integer("query", query),
         optional_format(format),
         alphabet is not None,
     )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Integers, refuse_masked
 from ._job import Job
-from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts
+from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts, unicode_only
 from ._values import Value, cached_property
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
@@ -152,10 +152,8 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     # A dot is a gap, so the name of a file would pass for a peptide.
     if items and _FILE_NAME.search(items[0][-10:]):
         raise ValueError(f"sequences: item 0 is a file's name, {shown(items[0])}; pass one path")
-    try:
+    with unicode_only("sequences"):
         return _native.Encoded.from_texts(items, names, alphabet, Job(1))
-    except UnicodeEncodeError as error:
-        raise ValueError(f"sequences: {error.object[error.start]!r} is not a letter") from None
 
 
 def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encoded:

@@ -50,14 +50,15 @@ const STARTS: [(&str, Kind); 30] = [
 ];
 
 /// Where each kind of file that is no text has which bytes, and what to say about it.
-const SIGNATURES: [(usize, &[u8], &str); 13] = [
-    (4, b"1AY&SY", "compressed with bzip2: decompress it, or use gzip"),
+const SIGNATURES: [(usize, &[u8], &str); 14] = [
+    (0, b"BZh", "compressed with bzip2: decompress it, or use gzip"),
     (0, b"\xfd7zXZ", "compressed with xz: decompress it, or use gzip"),
     (0, b"\x28\xb5\x2f\xfd", "compressed with zstd: decompress it, or use gzip"),
     (0, b"\x1f\x8b", "gzipped twice: decompress it once"),
     (0, b"PK\x03\x04", "a zip archive or an Office document: unpack it, or save it as text"),
     (0, b"\xd0\xcf\x11\xe0", "an Office document: save it as text"),
-    (257, b"ustar", "a tar archive: unpack it"),
+    (257, b"ustar\0", "a tar archive: unpack it"),
+    (257, b"ustar  \0", "a tar archive: unpack it"),
     (0, b"BAM\x01", "BAM, not a text file"),
     (0, b"\x43\x27\x41\x1a", "2bit: convert it with twoBitToFa"),
     (0, b"\xeb\xf2\x89\x87", "bigBed: convert it with bigBedToBed"),
@@ -70,9 +71,12 @@ const SIGNATURES: [(usize, &[u8], &str); 13] = [
 pub(super) fn binary(head: &[u8]) -> Option<&'static str> {
     let has = |at, bytes| head.get(at..).is_some_and(|rest: &[u8]| rest.starts_with(bytes));
     let found = SIGNATURES.iter().find(|&&(at, bytes, _)| has(at, bytes));
-    // Text can spell a signature by chance, but has no control bytes.
-    let is_binary = |byte: &u8| *byte < b'\t' || !byte.is_ascii();
-    found.filter(|_| head.iter().any(is_binary)).map(|found| found.2)
+    // Text can spell a signature by chance, but is UTF-8 without control bytes.
+    let is_binary = |_: &_| {
+        head.iter().any(|&byte| byte < b'\t')
+            || str::from_utf8(head).is_err_and(|error| error.error_len().is_some())
+    };
+    found.filter(is_binary).map(|found| found.2)
 }
 
 impl Kind {
@@ -129,7 +133,7 @@ impl Kind {
     /// The words that follow "this looks like".
     pub(super) fn description(self) -> &'static str {
         match self {
-            Fasta => "FASTA sequences",
+            Fasta => "FASTA",
             Fastq => "FASTQ",
             Alignment => "an alignment",
             Motifs => "a motif file",

@@ -1,6 +1,8 @@
 //! Reading a pipe or a terminal in a way that can be cancelled while it is silent.
 
 use std::io::{self, Cursor, ErrorKind, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
@@ -8,7 +10,7 @@ use std::time::Duration;
 use crate::Monitor;
 
 /// How long a wait lasts before the monitor is asked again.
-pub(super) const TICK: Duration = Duration::from_millis(50);
+const TICK: Duration = Duration::from_millis(50);
 /// What a pipe usually holds.
 const CHUNK: usize = 1 << 16;
 
@@ -58,5 +60,33 @@ impl<M: Monitor> Read for Pipe<M> {
             }
         }
         self.chunk.read(buffer)
+    }
+}
+
+/// The monitor of a pipe that stays open from call to call, each with a monitor of its own.
+#[derive(Clone, Default)]
+pub(super) struct Relay(Arc<AtomicBool>);
+
+impl Relay {
+    /// Runs `work`, and passes it on if `monitor` cancels meanwhile.
+    pub fn during<T>(&self, monitor: &dyn Monitor, work: impl FnOnce() -> T) -> T {
+        self.0.store(false, Ordering::Relaxed);
+        thread::scope(|scope| {
+            let (_running, finished) = mpsc::channel::<()>();
+            let watch = move || {
+                while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    self.0.fetch_or(monitor.is_cancelled(), Ordering::Relaxed);
+                }
+            };
+            // With no thread to spare, the work is still right, and only slower to stop.
+            thread::Builder::new().spawn_scoped(scope, watch).ok();
+            work()
+        })
+    }
+}
+
+impl Monitor for Relay {
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
     }
 }

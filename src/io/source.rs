@@ -35,7 +35,7 @@ const QUOTED: usize = 40;
 pub struct Source<'a> {
     name: String,
     reader: Box<dyn Read + Send + 'a>,
-    monitor: &'a dyn Monitor,
+    monitor: Box<dyn Monitor + Send + 'a>,
     head: Vec<u8>,
     buffer: Vec<u8>,
     /// The part of `buffer` that is read and not yet handed out.
@@ -49,19 +49,30 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: impl AsRef<Path>, monitor: &'a dyn Monitor) -> Result<Self> {
-        let path = path.as_ref();
+        Self::open_with(path.as_ref(), monitor)
+    }
+
+    /// [`open`](Self::open) with a monitor that may be owned, for a source that outlives a call.
+    pub(crate) fn open_with(
+        path: &Path,
+        monitor: impl Monitor + Clone + Send + 'a,
+    ) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
         let fail = |source| Error::Io { path: name.clone(), source };
         let pipe = if is_stdin {
-            Pipe::new(|| Ok(io::stdin()), monitor)
+            Pipe::new(|| Ok(io::stdin()), monitor.clone())
         } else if path.is_file() {
-            return Self::new(&name, File::open(path).map_err(fail)?, monitor);
+            return Self::start(
+                &name,
+                Box::new(File::open(path).map_err(fail)?),
+                Box::new(monitor),
+            );
         } else {
             let path = path.metadata().map(|_| path.to_owned()).map_err(fail)?;
-            Pipe::new(|| File::open(path), monitor)
+            Pipe::new(|| File::open(path), monitor.clone())
         };
-        Self::new(&name, pipe.map_err(fail)?, monitor)
+        Self::start(&name, Box::new(pipe.map_err(fail)?), Box::new(monitor))
     }
 
     /// Reads any stream. Errors call it `name`.
@@ -69,6 +80,14 @@ impl<'a> Source<'a> {
         name: &str,
         reader: impl Read + Send + 'a,
         monitor: &'a dyn Monitor,
+    ) -> Result<Self> {
+        Self::start(name, Box::new(reader), Box::new(monitor))
+    }
+
+    fn start(
+        name: &str,
+        reader: Box<dyn Read + Send + 'a>,
+        monitor: Box<dyn Monitor + Send + 'a>,
     ) -> Result<Self> {
         let bytes = decompressed(reader).map_err(|error| read_error(name, error))?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
@@ -209,7 +228,7 @@ impl<'a> Source<'a> {
 
     /// What can cancel the reading.
     pub(crate) fn monitor(&self) -> &dyn Monitor {
-        self.monitor
+        &*self.monitor
     }
 
     /// Reads more into the buffer. Returns `false` at the end.

@@ -7,7 +7,7 @@ use super::alignment::is_insertion;
 use super::letters::{GAP, code};
 use crate::limits::{self, Limit};
 use crate::simd::purge::PADDING;
-use crate::{Monitor, Result};
+use crate::{Error, Monitor, Result};
 
 /// The code of a cell that its row does not cover.
 pub(super) const OFF: u8 = 31;
@@ -39,7 +39,8 @@ impl Grid {
         }
         CELLS.check(rows.saturating_mul(length))?;
         let stride = length.next_multiple_of(WORD);
-        let mut grid = Self { cells: Vec::with_capacity(rows * stride + PADDING), length, stride };
+        let mut grid = Self { cells: Vec::new(), length, stride };
+        grid.cells.try_reserve_exact(rows * stride + PADDING).map_err(Error::Memory)?;
         grid.cells.extend(residues);
         grid.cells.resize(stride, OFF);
 

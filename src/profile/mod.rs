@@ -15,6 +15,8 @@ mod smoothing;
 mod statistics;
 mod weights;
 
+use std::sync::LazyLock;
+
 pub use alignment::{Alignment, AlignmentFormat};
 pub(crate) use alignment::{AlignmentBuilder, Texts};
 pub use batch::build_profiles;
@@ -184,4 +186,12 @@ impl Profile {
 fn information(targets: &[f64; STANDARD]) -> f64 {
     let terms = targets.iter().zip(ROBINSON).filter(|&(q, p)| q / p > 1e-4);
     terms.fold(0.0, |sum, (q, p)| sum + q * (q / p).log2())
+}
+
+/// Builds the small tables that the first profile would. Call it before a program with threads
+/// forks: a child that is forked while another thread builds one waits for it for ever.
+pub fn prepare_tables() {
+    LazyLock::force(&scores::ODDS);
+    LazyLock::force(&smoothing::RATIOS);
+    LazyLock::force(&weights::EXPECTED_LETTERS);
 }

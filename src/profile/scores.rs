@@ -17,7 +17,7 @@ const LARGEST_FACTOR: f64 = 32.0;
 /// Beyond this score either way, exp(λ·S) is as good as zero or infinite.
 const TABULATED: i32 = 128;
 
-static ODDS: LazyLock<Vec<f64>> = LazyLock::new(|| {
+pub(super) static ODDS: LazyLock<Vec<f64>> = LazyLock::new(|| {
     (-TABULATED..TABULATED).map(|score| (BLOSUM62_LAMBDA * f64::from(score)).exp()).collect()
 });
 

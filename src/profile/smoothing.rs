@@ -19,7 +19,7 @@ const INITIAL_PSEUDOCOUNTS: f64 = 5.5;
 const ACCEPTED_COUNTS: RangeInclusive<f64> = 1e-3..=1e6;
 
 /// For each of the 28 letters, its odds ratio with each standard one.
-static RATIOS: LazyLock<[[f64; STANDARD]; ALL]> =
+pub(super) static RATIOS: LazyLock<[[f64; STANDARD]; ALL]> =
     LazyLock::new(|| std::array::from_fn(|c| std::array::from_fn(|a| ratio(a as u8, c as u8))));
 
 /// How many pseudocounts a column gets.

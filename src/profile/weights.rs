@@ -18,7 +18,7 @@ const SLOTS: usize = 32;
 const MOST_OBSERVATIONS: usize = 400;
 
 /// The expected number of different letters in 0, 1, 2, ... draws from BLOSUM62's background.
-static EXPECTED_LETTERS: LazyLock<[f64; MOST_OBSERVATIONS]> = LazyLock::new(|| {
+pub(super) static EXPECTED_LETTERS: LazyLock<[f64; MOST_OBSERVATIONS]> = LazyLock::new(|| {
     let missed = |draws| BACKGROUND.iter().map(|b| (1.0 - b).powi(draws)).sum::<f64>();
     std::array::from_fn(|draws| STANDARD as f64 - missed(draws as i32))
 });

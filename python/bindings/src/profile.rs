@@ -1,5 +1,6 @@
 //! Bindings of `parsimotif::profile` and of its files.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -281,11 +282,18 @@ impl PssmFile {
         Ok(Self { output, format: parse(format)?, is_empty: true })
     }
 
-    fn add(&mut self, profile: &Pssm) -> PyResult<()> {
-        let is_first = std::mem::take(&mut self.is_empty);
-        let write = if is_first { pssm::write_profile } else { pssm::append_profile };
+    fn add(&mut self, py: Python<'_>, profiles: Vec<Py<Pssm>>, job: Job) -> PyResult<()> {
         let Ok(Some(output)) = self.output.get_mut() else { return Ok(()) };
-        write(output, &profile.0, self.format).map_err(|source| output.error(source)).or_raise()
+        let (format, is_empty) = (self.format, &mut self.is_empty);
+        job.run(py, |monitor| {
+            for profile in &profiles {
+                monitor.check()?;
+                let is_first = std::mem::take(is_empty);
+                let write = if is_first { pssm::write_profile } else { pssm::append_profile };
+                write(output, &profile.get().0, format).map_err(|source| output.error(source))?;
+            }
+            output.flush().map_err(|source| output.error(source))
+        })
     }
 
     /// Leaves what was there before, unless `commit` is set and there is a profile.
@@ -327,6 +335,7 @@ fn optional_format(name: Option<&str>) -> PyResult<Option<AlignmentFormat>> {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    parsimotif::profile::prepare_tables();
     module.add_class::<AlignedRows>()?;
     module.add_class::<Pssm>()?;
     module.add_class::<PssmFile>()?;

@@ -121,8 +121,8 @@ def _write_file(builder: _Builder, options: argparse.Namespace) -> None:
         raise ValueError(f"{options.output} is a file, but several inputs need a folder")
     file = _native.PssmFile(options.output, options.format)
     try:
-        for _, _, profile in itertools.chain.from_iterable(builder.batches()):
-            file.add(profile)
+        for batch in builder.batches():
+            file.add([profile for _, _, profile in batch], builder.job)
         file.close(commit=True)
     finally:
         file.close(commit=False)

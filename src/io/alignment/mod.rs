@@ -9,11 +9,13 @@ use blocks::Blocks;
 pub use stream::{Built, Input, ProfileStream};
 
 use super::Source;
+use super::kind::Kind;
 use crate::profile::{Alignment, AlignmentBuilder, AlignmentFormat};
 use crate::{Error, Monitor, Result, Silent};
 
 /// Lines that may stand above an alignment, as a title does.
 const TITLE_LINES: usize = 5;
+const KINDS: &[Kind] = &[Kind::Alignment, Kind::Fasta];
 /// The records in which HH-suite keeps structure. They are no sequences.
 const ANNOTATIONS: [&[u8]; 6] =
     [b"ss_pred", b"ss_conf", b"ss_dssp", b"sa_dssp", b"aa_pred", b"aa_dssp"];
@@ -76,7 +78,9 @@ impl<'a> AlignmentReader<'a> {
         let blocks = match self.format {
             Some(AlignmentFormat::Stockholm) => self.read_stockholm(monitor)?,
             Some(AlignmentFormat::Clustal) => self.read_clustal(monitor)?,
-            _ => return self.read_fasta(monitor),
+            _ => {
+                return self.read_fasta(monitor).map_err(|error| self.source.explain(error, KINDS));
+            }
         };
         blocks.assemble(&self.source)?.finish(self.format)
     }
@@ -181,8 +185,14 @@ fn find_start(source: &mut Source, given: Option<AlignmentFormat>) -> Result<Ali
             }
             (line, _) => {
                 unknown.get_or_insert_with(|| {
-                    let (found, hint) = (source.quoted(), what_it_looks_like(line));
-                    source.error(format!("not FASTA, A3M, Stockholm or Clustal: {found}{hint}"))
+                    let hint = if looks_like_letters(line) {
+                        "; a row needs a '>' line above it"
+                    } else {
+                        ""
+                    };
+                    let message =
+                        format!("not FASTA, A3M, Stockholm or Clustal: {}{hint}", source.quoted());
+                    source.explain(source.error(message), KINDS)
                 });
                 // Skipping letters as if they were a title would lose the query.
                 titles += if looks_like_letters(line) { TITLE_LINES + 1 } else { 1 };
@@ -227,20 +237,6 @@ fn looks_like_letters(text: &[u8]) -> bool {
         && (text.len() >= 20
             || !text.iter().any(u8::is_ascii_lowercase)
             || !text.iter().any(u8::is_ascii_uppercase))
-}
-
-fn what_it_looks_like(line: &[u8]) -> &'static str {
-    let is_number = |word: &[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_digit);
-    match first_word(line) {
-        (b"MEME", _) => "; this looks like a motif file",
-        (b"Last" | b"PssmWithParameters" | b"name", _) => "; this looks like a profile",
-        ([b'H', b'M', b'M', b'E', b'R', ..], _) => "; this looks like a HMMER model",
-        ([b'@', ..], _) => "; this looks like FASTQ",
-        ([b'!', b'!', ..] | b"PileUp", _) => "; this looks like MSF",
-        (rows, columns) if is_number(rows) && is_number(columns) => "; this looks like PHYLIP",
-        _ if looks_like_letters(line) => "; a row needs a '>' line above it",
-        _ => "",
-    }
 }
 
 fn is_named_a3m(path: &str) -> bool {

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::AlignmentReader;
 use crate::io::Source;
+use crate::io::pipe::Relay;
 use crate::profile::batch::{Counter, largest_first};
 use crate::profile::{Alignment, AlignmentFormat, Options, Profile, build_profile};
-use crate::{Monitor, Result, Silent};
+use crate::{Monitor, Result};
 
 /// Each of these can stay open, and some systems allow only 256 open files.
 const INPUTS_AT_ONCE: usize = 200;
@@ -58,6 +59,7 @@ pub struct ProfileStream {
     options: Options,
     started: usize,
     pending: VecDeque<Pending>,
+    relay: Relay,
 }
 
 enum Pending {
@@ -73,11 +75,27 @@ enum Pending {
 impl ProfileStream {
     /// Nothing is read before the first batch. With no `format`, each file's content and name tell.
     pub fn new(inputs: Vec<Input>, format: Option<AlignmentFormat>, options: Options) -> Self {
-        Self { inputs, format, options, started: 0, pending: VecDeque::new() }
+        Self {
+            inputs,
+            format,
+            options,
+            started: 0,
+            pending: VecDeque::new(),
+            relay: Relay::default(),
+        }
     }
 
     /// The next profiles, or `None` at the end. It fails only if it is cancelled.
     pub fn next_batch(&mut self, monitor: &dyn Monitor) -> Result<Option<Vec<Built>>> {
+        let is_finished = self.pending.is_empty() && self.started == self.inputs.len();
+        let batch = match is_finished {
+            true => Vec::new(),
+            false => self.relay.clone().during(monitor, || self.fill_batch(monitor)),
+        };
+        monitor.check().map(|()| (!batch.is_empty()).then_some(batch))
+    }
+
+    fn fill_batch(&mut self, monitor: &dyn Monitor) -> Vec<Built> {
         if self.pending.is_empty() {
             self.start_inputs(monitor);
         }
@@ -96,7 +114,7 @@ impl ProfileStream {
                 }
             }
         }
-        monitor.check().map(|()| (!batch.is_empty()).then_some(batch))
+        batch
     }
 
     fn start_inputs(&mut self, monitor: &dyn Monitor) {
@@ -107,7 +125,9 @@ impl ProfileStream {
             Input::Alignment(alignment) => alignment.cells() as u64,
         };
         let (inputs, format, options) = (&self.inputs, self.format, &self.options);
-        let start = |input| counter.count(start(input, &inputs[input], format, options, &counter));
+        let relay = &self.relay;
+        let start =
+            |input| counter.count(start(input, &inputs[input], format, options, relay, &counter));
         let started = largest_first(next.clone().collect(), size, start);
         self.pending.extend(started.into_iter().flatten());
         self.started = next.end;
@@ -140,13 +160,14 @@ fn start(
     input: &Input,
     format: Option<AlignmentFormat>,
     options: &Options,
+    relay: &Relay,
     monitor: &dyn Monitor,
 ) -> Vec<Pending> {
     let mut rest = None;
     let profile = monitor.check().and_then(|()| match input {
         Input::Alignment(alignment) => build_profile(alignment, options, monitor),
         Input::Path(path) => {
-            let mut reader = AlignmentReader::new(Source::open(path, &Silent)?, format)?;
+            let mut reader = AlignmentReader::new(Source::open_with(path, relay.clone())?, format)?;
             let alignment = reader.read(monitor);
             rest = reader.has_more.then(|| Box::new(reader));
             build_profile(&alignment?, options, monitor)

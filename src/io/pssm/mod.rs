@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::str::FromStr;
 
 use super::Source;
+use super::kind::Kind;
 use crate::profile::Profile;
 use crate::profile::letters::{self, GAP};
 use crate::{Error, Result};
@@ -116,12 +117,10 @@ pub fn read_profiles(mut source: Source) -> Result<Vec<Profile>> {
             line if ascii::starts_at(line) => ascii::read,
             line if checkpoint::starts_at(line) => checkpoint::read,
             line if tsv::starts_at(line) => tsv::read,
-            line => {
-                let is_alignment = line.starts_with('>') || line.starts_with("CLUSTAL");
-                let hint = if is_alignment { "; this looks like an alignment" } else { "" };
+            _ => {
                 let message = "not an ASCII PSSM, a text checkpoint or a profile's table";
-                unknown
-                    .get_or_insert(source.error(format!("{message}: {}{hint}", source.quoted())));
+                let error = source.error(format!("{message}: {}", source.quoted()));
+                unknown.get_or_insert(source.explain(error, &[Kind::Profile]));
                 continue;
             }
         };
