@@ -245,6 +245,7 @@ def test_jaspar_headers_keep_id_and_name_apart(read):
         (JASPAR.replace(" 5", " 0"), "position 2 .* all zeros"),
         (ROWS + "NA NA NA NA\n" + ROWS, 'line 4: "NA" is not'),
         (ROWS + "#DIV/0! " * 4, 'line 4: "#DIV/0!" is not'),
+        ("Pos A C G T\n1 .5 0 0\n2 0 1 0\n3 0 0 1\n4 0 0 0\n", "a letter has no column"),
         (JASPAR + ">M2\n", 'line 6: motif "M2" has no matrix'),
         ("0,5 0,5\n0,5 0,5\n0,0 0,0\n0,0 0,0\n", "line 1: the commas"),
         (TRANSFAC.replace("02  0 5 0 5 Y\n", ""), "line 5: expected the row of position 2"),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 from .. import _native
+from .._scalars import text
 from ..errors import FormatError
 from .common import FAILED, check_standard_input, describe, output_stems, protect_inputs, say
 
@@ -88,9 +89,12 @@ class _Builder:
         row = 1 if options.query_row is None else options.query_row
         if not 1 <= row < 2**32:
             raise ValueError(f"--query-row: rows are numbered from 1, but got {row}")
-        query = row - 1 if options.query is None else options.query
+        query = row - 1 if options.query is None else text("--query", options.query)
         settings = _native.ProfileSettings(
-            options.pseudocounts, query, options.input_format, options.alphabet is not None
+            text("--pseudocounts", options.pseudocounts),
+            query,
+            options.input_format,
+            options.alphabet is not None,
         )
         self._stream = _native.PssmStream(options.alignments, settings)
         self._inputs: list[str] = options.alignments

@@ -113,6 +113,9 @@ impl Table {
                 let letters = Letters::named(source, matrix.first_line(), &self.row_letters)?;
                 matrix.transposed().counts(source, &letters)
             }
+            (Some(Layout::Positions), Some(_)) if self.lacks_a_column() => Err(error(
+                "the first column numbers the positions, so a letter has no column".into(),
+            )),
             (Some(Layout::Positions), Some(letters)) => matrix.counts(source, letters),
             (Some(Layout::Positions), None) if shape.1 == 5 => {
                 matrix.without_first_column().counts(source, bases)
@@ -130,6 +133,15 @@ impl Table {
         };
         (motif.id, motif.name) = (id.into(), name.into());
         Ok(motif)
+    }
+
+    /// Whether the numbers of the positions stand where the first letter's counts should.
+    fn lacks_a_column(&self) -> bool {
+        let matrix = &self.matrix;
+        !matrix.has_row_numbers()
+            && matrix.rows() >= 4
+            && matrix.is_numbered()
+            && matrix.spread() > 0.1
     }
 
     fn homer(&self) -> Option<Homer<'_>> {
