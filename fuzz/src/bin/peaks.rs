@@ -1,0 +1,25 @@
+//! A BED file, a genome and its index, with a form feed between them.
+#![no_main]
+
+use std::fs;
+
+use parsimotif::Silent;
+use parsimotif::io::peaks::{PeakOptions, read_peaks};
+use parsimotif_fuzz::read;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut parts = bytes.split(|&byte| byte == b'\x0c');
+    let (bed, folder) = (parts.next().unwrap(), tempfile::tempdir().unwrap());
+    for (name, content) in ["genome.fa", "genome.fa.fai"].into_iter().zip(parts) {
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    let genome = folder.path().join("genome.fa");
+    for (size, stranded) in [(Some(9), false), (None, true)] {
+        let options = PeakOptions { size, stranded, ..Default::default() };
+        let Some(peaks) = read(bed, |source| read_peaks(source, &genome, &options, &Silent)) else {
+            continue;
+        };
+        let lengths = peaks.regions.iter().map(|region| (region.end - region.start) as usize);
+        assert!(lengths.eq(peaks.sequences.iter().map(<[u8]>::len)));
+    }
+});
