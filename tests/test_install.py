@@ -70,7 +70,8 @@ def test_install_and_run_the_three_commands(source, request, scratch, monkeypatc
     parsimotif = shutil.which("parsimotif", path=programs)
 
     assert scratch.name in run(python, "-c", "import parsimotif; print(parsimotif.__file__)")
-    assert "TGAGTCA" in run(parsimotif, "discover", "examples/data/peaks.fa", "-o", "found")
+    table = run(parsimotif, "discover", "examples/data/peaks.fa", "-o", "found")
+    assert "TGAGTCA" in table or "TGACTCA" in table
     assert "<svg" in (scratch / "found" / "report.html").read_text("utf-8")
     hits = run(parsimotif, "scan", "found/motifs.meme", "examples/data/peaks.fa")
     assert hits.count("\tpeak") + hits.count("\npeak") > 100
