@@ -270,6 +270,13 @@ def test_an_interspersed_repeat_is_no_motif(identity):
     assert_finds(pm.discover(planted(26, 1000, 0.2).texts + pieces), WORD)
 
 
+def test_motifs_at_fixed_places_are_no_repeat():
+    spacer = np.full((20, 4), 0.25)
+    both = np.vstack([matrix(WORD), spacer, matrix(THIRD)])
+    data = plant(np.random.default_rng(33), 400, 100, (both, 1), flip=False, starts=lambda _: 20)
+    assert_finds(pm.discover(data.texts), WORD, THIRD)
+
+
 def test_a_common_motif_leads_a_rare_long_one():
     long = random_word(np.random.default_rng(27), 26)
     data = plant(

@@ -31,6 +31,8 @@ const SHORTEST_DUPLICATE: usize = 20;
 const FRINGE: usize = 40;
 /// Bits per site, in columns beyond the widest motif, that mark a candidate as a piece of a repeat.
 const BITS_BEYOND: f64 = 2.0;
+/// So many columns in a row that say nothing end an element: what follows is another motif.
+const BREAK: usize = 5;
 /// Letters on each side of such a piece that are taken for the same repeat.
 const REACH: usize = 60;
 /// An odd constant with well-mixed bits: 2^64 over the golden ratio.
@@ -71,14 +73,16 @@ pub(super) fn is_piece(
     width: usize,
 ) -> bool {
     let widest = rules.widest_motif();
-    let gains: Vec<f64> = Frame::new(corpus, &corpus.unambiguous, sites, width, widest)
-        .gains(code)
-        .into_iter()
-        .map(|gain| gain.max(0.0))
-        .collect();
-    let within = gains.windows(widest).map(|run| run.iter().sum()).fold(0.0, f64::max);
-    gains.iter().sum::<f64>() - within
-        > BITS_BEYOND * sites.iter().map(|site| f64::from(site.posterior)).sum::<f64>()
+    let gains = Frame::new(corpus, &corpus.unambiguous, sites, width, widest).gains(code);
+    let is_break = |columns: &[f64]| columns.iter().all(|&gain| gain <= 0.0);
+    let start = gains[..widest].windows(BREAK).rposition(is_break).unwrap_or(0);
+    let after = gains[widest + width..].windows(BREAK).position(is_break).unwrap_or(widest);
+    let gains: Vec<f64> =
+        gains[start..widest + width + after].iter().map(|gain| gain.max(0.0)).collect();
+    let within =
+        gains.windows(widest.min(gains.len())).map(|run| run.iter().sum()).fold(0.0, f64::max);
+    let count: f64 = sites.iter().map(|site| f64::from(site.posterior)).sum();
+    gains.iter().sum::<f64>() - within > BITS_BEYOND * count
 }
 
 /// The letters in and around the likely sites of a piece of a repeat.
