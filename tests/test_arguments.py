@@ -259,7 +259,7 @@ BOTH = [False, True]
 )
 def test_discovery_on_degenerate_input(given, settings, shape, extra):
     alphabet, texts = given
-    extras = {"control": texts[1:], "start": "".join(texts)[:7] or "N"}
+    extras = {"control": texts[1:], "start": "".join(texts)[:7].upper() or "N"}
     settings = settings | shape | ({extra: extras[extra]} if extra else {})
     with or_named_error(pm.discover):
         found = pm.discover(texts, alphabet=alphabet, max_motifs=3, **settings)

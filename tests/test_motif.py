@@ -82,6 +82,10 @@ def test_any_counts_give_a_motif_or_an_error(counts):
         assert motif.probabilities.sum(axis=1) == pytest.approx(1)
 
 
+def test_a_base_with_a_majority_is_the_consensus():
+    assert pm.Motif([[0.51, 0.49, 0, 0], [0.5, 0.3, 0.1, 0.1]]).consensus == "AM"
+
+
 def test_information_is_relative_entropy():
     motif, background = pm.Motif.from_sites(SITES), [0.3, 0.2, 0.2, 0.3]
     assert motif.information() == pytest.approx(bio.create(SITES).relative_entropy)

@@ -73,9 +73,16 @@ def test_bad_files_name_the_cause(tmp_path, content, message):
         pm.Sequences(path)
 
 
-def test_missing_file():
-    with pytest.raises(FileNotFoundError, match=r"absent\.fa"):
-        pm.Sequences("absent.fa")
+@pytest.mark.parametrize("name", ["absent.fa", "peaks", "Peaks", "data"])
+def test_missing_file(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FileNotFoundError, match=name):
+        pm.Sequences(name)
+
+
+@pytest.mark.parametrize("word", ["PEAKS", "acgt", "tgaNtca", "mkwle" * 5])
+def test_one_string_of_letters_is_a_sequence(word):
+    assert list(pm.Sequences(word)) == [word.upper()]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from ._values import Value, cached_property
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
 
+_LONGEST_WORD = 20
 _LONGEST_PATH = 32_767
 _FILE_NAME = re.compile(r"\w\.(fa|fasta|fq|fastq|fna|faa|txt|bed|gz)\Z")
 _ONLY_LETTERS = re.compile(r"[A-Za-z*\s]*")
@@ -28,7 +29,8 @@ class Sequences(Value):
         source: One of
             - the path of a FASTA or FASTQ file, plain or gzipped;
             - strings or Biopython records, or a mapping from names to them;
-            - one string of letters, unless a file has that name;
+            - one string of letters, unless a file has that name. Up to 20 letters must be upper
+              case or nucleotides;
             - an integer array of codes, of shape (sequences, length). A letter's code is its
               index in the alphabet, and the next code stands for an ambiguous letter;
             - a one-hot array of shape (sequences, length, letters) or (sequences, letters, length).
@@ -123,8 +125,16 @@ def is_path(source: object, alphabet: str | None = None) -> bool:
         return isinstance(source, os.PathLike)
     if len(source) > _LONGEST_PATH and source[0].isalpha():
         return False
-    spelled = _ONLY_LETTERS.fullmatch(source) or (alphabet and set(source.upper()) <= set(alphabet))
-    return os.path.exists(source) or not spelled
+    is_custom = alphabet is not None and set(source.upper()) <= {*alphabet, "N", "X"}
+    return os.path.exists(source) or not (is_custom or _spells_sequence(source))
+
+
+def _spells_sequence(word: str) -> bool:
+    """A short word such as "peaks" spells a protein too, but is a file that is missing."""
+    if not _ONLY_LETTERS.fullmatch(word):
+        return False
+    bases = sum(map(word.upper().count, "ACGTUN"))
+    return word.isupper() or len(word) > _LONGEST_WORD or bases >= 0.8 * len(word)
 
 
 def _encode(source: Any, alphabet: str | None) -> _native.Encoded:

@@ -107,7 +107,8 @@ impl<'a> SequenceReader<'a> {
                 self.source.put_back();
                 break;
             }
-            builder.extend(self.source.line(), self.source.line_number())?;
+            let source = &self.source;
+            builder.extend_watched(source.line(), source.line_number(), source.monitor())?;
         }
         Ok(())
     }

@@ -11,8 +11,8 @@ use crate::{Alphabet, Error, Result, Sequences, limits};
 /// The number of sites assumed behind a motif that does not state it.
 pub const DEFAULT_NSITES: f64 = 20.0;
 
-/// The probability from which a base is the consensus whatever the others have.
-const CLEAR_MAJORITY: f64 = 0.55;
+/// Above this a base is the consensus whatever the others have: a half, but for rounding in a file.
+const MAJORITY: f64 = 0.5 + 1e-5;
 
 /// IUPAC codes, indexed by their bases as bits: A is 1, C 2, G 4 and T 8.
 const IUPAC: &[u8; 16] = b"NACMGRSVTWYHKDBN";
@@ -174,7 +174,7 @@ impl Motif {
     }
 
     /// One letter a column: the likeliest, or for nucleotides the IUPAC code of the bases that are
-    /// at least half as likely as it. A base with a clear majority stands alone.
+    /// at least half as likely as it. A base with a majority stands alone.
     pub fn consensus(&self) -> String {
         let letter = |row: ndarray::ArrayView1<f64>| {
             let best = (0..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best });
@@ -182,7 +182,7 @@ impl Motif {
                 return self.alphabet.letter(best as u8);
             }
             match (0..4)
-                .filter(|&i| i == best || (row[best] < CLEAR_MAJORITY && 2.0 * row[i] >= row[best]))
+                .filter(|&i| i == best || (row[best] <= MAJORITY && 2.0 * row[i] >= row[best]))
                 .map(|i| 1 << i)
                 .sum::<usize>()
             {

@@ -52,7 +52,17 @@ impl SequencesBuilder {
 
     /// Adds a whole sequence. Its name may be empty.
     pub fn push(&mut self, name: &str, letters: &[u8]) -> Result<()> {
-        self.extend(letters, self.sequences.len())?;
+        self.push_watched(name, letters, &Silent)
+    }
+
+    /// [`push`](Self::push), which `monitor` can cancel.
+    pub fn push_watched(
+        &mut self,
+        name: &str,
+        letters: &[u8],
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        self.extend_watched(letters, self.sequences.len(), monitor)?;
         self.end_sequence(name);
         Ok(())
     }
@@ -76,6 +86,23 @@ impl SequencesBuilder {
         }
         let start = self.sequences.offsets[self.sequences.len()];
         limits::SEQUENCE_LENGTH.check(self.letters() - start).map(drop)
+    }
+
+    /// [`extend`](Self::extend) for a line that may be a whole chromosome.
+    pub(crate) fn extend_watched(
+        &mut self,
+        mut letters: &[u8],
+        place: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        // Cutting before an ASCII byte splits no character.
+        while let Some(end) = (PIECE..letters.len()).find(|&at| letters[at].is_ascii()) {
+            monitor.check()?;
+            self.sequences.codes.try_reserve(letters.len()).map_err(Error::Memory)?;
+            self.extend(&letters[..end], place)?;
+            letters = &letters[end..];
+        }
+        self.extend(letters, place)
     }
 
     fn extend_with_care(&mut self, letters: &[u8], place: usize) -> Result<()> {

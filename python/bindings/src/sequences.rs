@@ -41,7 +41,7 @@ impl Encoded {
         let encode = |monitor: &dyn parsimotif::Monitor| {
             for text in &texts {
                 monitor.check()?;
-                builder.push("", text.as_bytes())?;
+                builder.push_watched("", text.as_bytes(), monitor)?;
             }
             named(builder.finish_watched(monitor)?, &names)
         };

@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from . import discover, profile, scan
@@ -46,18 +46,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_: say(str(message))
             status: int = options.run(options)
             sys.stdout.flush()
-            return status
     except BrokenPipeError:
         status = CLOSED_PIPE
     except KeyboardInterrupt as stop:
         status = _SIGNALLED + (stop.args[0] if stop.args else signal.SIGINT)
+        _discard_output()
     except (OSError, ValueError, MemoryError) as error:
         say(f"error: {describe(error)}")
         status = FAILED
-    if sys.stdout is sys.__stdout__:
-        # Python flushes at exit, and would complain or wait.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
     return status
+
+
+def _discard_output() -> None:
+    """Python flushes again at exit, and would complain or wait."""
+    with suppress(io.UnsupportedOperation):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
@@ -67,11 +74,11 @@ def _stopped_by_signals(output: str | None) -> Iterator[None]:
     def stop(number: int, _: object) -> None:
         if output is None or output == "-" or Path(output).is_fifo():
             # A write to a full pipe cannot be cancelled, and leaves no file to remove.
-            timer = threading.Timer(_PATIENCE_SECONDS, os._exit, [_SIGNALLED + number])
-            timer.daemon = True
-            timer.start()
+            timers.append(threading.Timer(_PATIENCE_SECONDS, os._exit, [_SIGNALLED + number]))
+            timers[-1].start()
         raise KeyboardInterrupt(number)
 
+    timers: list[threading.Timer] = []
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [each for each in signal.Signals if each.name in _STOP_SIGNALS and is_main]
     # What nohup or the shell has us ignore stays ignored.
@@ -82,6 +89,8 @@ def _stopped_by_signals(output: str | None) -> Iterator[None]:
     try:
         yield
     finally:
+        for timer in timers:
+            timer.cancel()
         for number, handler in before.items():
             signal.signal(number, handler)
 
