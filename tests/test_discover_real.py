@@ -101,4 +101,4 @@ def test_protein_families(shared_data, name, pattern):
 @pytest.mark.parametrize(("name", "pattern"), [("PUM2", "UGUA.AUA"), ("QKI", "ACUAA[CUY]")])
 def test_rna_binding_proteins(shared_data, name, pattern):
     found = pm.discover(shared_data / f"rna/{name}_PARCLIP.fa.gz", alphabet="rna", max_motifs=1)
-    assert re.search(pattern, found[0].consensus), found
+    assert re.search(pattern, likeliest(found[0])), found

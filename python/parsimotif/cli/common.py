@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from ..errors import FormatError
+
 FAILED = 1
 
 _STDIN, _STDOUT = 0, 1
@@ -79,16 +81,17 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return distinct
 
 
-def for_each_input(count: int, work: Callable[[int], None]) -> int:
+def for_each_input(paths: Sequence[str], work: Callable[[int], None]) -> int:
     """Runs `work` on each input's index. A bad input is reported, and the others go on."""
     status = 0
-    for index in range(count):
+    for index, path in enumerate(paths):
         try:
             work(index)
         except (OSError, ValueError) as error:
             if _is_standard_outputs(error):
                 raise
-            say(f"error: {describe(error)}")
+            is_named = len(paths) == 1 or isinstance(error, OSError | FormatError)
+            say(f"error: {'' if is_named else f'{path}: '}{describe(error)}")
             status = FAILED
     return status
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import _native
 from .._job import Job
+from .._scalars import text
 from .._search import search_options, table
 from .common import check_standard_input, counted, for_each_input, output_stems, protect_inputs, say
 
@@ -90,23 +91,23 @@ def run(options: argparse.Namespace) -> int:
     settings = search_options(vars(options))
     folders = _folders(options)
     outputs = [os.path.join(folder, name) for folder in folders if folder for name in _FILES]
-    protect_inputs(outputs, [*paths, *extras])
+    protect_inputs([*outputs, "-"], [*paths, *extras])
     needs_arrays = any((options.output, options.genome, options.known, options.start))
 
     def search(index: int) -> None:
         path = paths[index]
         if needs_arrays:
-            text, survey = _search_in_full(path, folders[index], options, settings)
+            printed, survey = _search_in_full(path, folders[index], options, settings)
         else:
-            text, survey = _search_plainly(path, options, settings)
+            printed, survey = _search_plainly(path, options, settings)
         if left_out := _left_out(survey):
             say(f"{'standard input' if path == '-' else path}: left out {left_out}")
         if len(paths) > 1:
             print(f"# {path!r}" if not path.isprintable() else f"# {path}")
-        print(text.rstrip("\n"))
+        print(printed.rstrip("\n"))
         sys.stdout.flush()
 
-    return for_each_input(len(paths), search)
+    return for_each_input(paths, search)
 
 
 def _folders(options: argparse.Namespace) -> list[str | None]:
@@ -114,8 +115,8 @@ def _folders(options: argparse.Namespace) -> list[str | None]:
     paths, folder = options.sequences, options.output
     if len(paths) > 1 and options.format:
         raise ValueError("--format prints one input's motifs; for several, use -o FOLDER")
-    if folder == "-" or (folder and os.path.exists(folder) and not os.path.isdir(folder)):
-        raise ValueError(f"-o takes a folder, and {folder} is not one")
+    if folder in ("-", "") or (folder and os.path.exists(folder) and not os.path.isdir(folder)):
+        raise ValueError(f"-o takes a folder, and {folder!r} is not one")
     if folder is None or len(paths) == 1:
         return [folder] * len(paths)
     return [os.path.join(folder, stem) for stem in output_stems(paths)]
@@ -126,12 +127,14 @@ def _search_plainly(
 ) -> tuple[str, Mapping[str, Any]]:
     """Importing NumPy would take as long as a usual search, so this path does without it."""
     with Job(options.threads, None) as job:
-        sequences = _native.Encoded.read(path, options.alphabet, job)
+        sequences = _native.Encoded.read(
+            path, options.alphabet and text("alphabet", options.alphabet), job
+        )
         alphabet = sequences.alphabet()
         control = options.control and _native.Encoded.read(options.control, alphabet, job)
         found = _native.discover(sequences, control, None, settings, job)
-    text = found.format(options.format, alphabet) if options.format else table(found.rows())
-    return text, found.survey()
+    printed = found.format(options.format, alphabet) if options.format else table(found.rows())
+    return printed, found.survey()
 
 
 def _search_in_full(

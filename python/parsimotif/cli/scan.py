@@ -108,7 +108,7 @@ def _scan_into(
         say(f"{name}: {_describe(hits, letters, summary)}")
 
     try:
-        status = for_each_input(len(paths), scan_file)
+        status = for_each_input(paths, scan_file)
         writer.close(commit=has_result)
     finally:
         writer.close(commit=False)
