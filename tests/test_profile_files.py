@@ -146,6 +146,13 @@ def test_faults_are_named(read, format, old, new, message):
         read(PROFILE.to_text(format).replace(old, new))
 
 
+def test_a_checkpoints_weights_must_be_frequencies(read):
+    start, label, rest = PROFILE.to_text("checkpoint").partition("weightedResFreqsPerPos")
+    first, _, rest = rest.split("}", 2)
+    with pytest.raises(pm.FormatError, match="no frequencies"):
+        read(f"{start}{label}{first}}}, {{ 13, 10, -1 }}{rest}")
+
+
 def test_other_files_are_refused(read):
     with pytest.raises(pm.FormatError, match="looks like FASTA"):
         read(">a\nMKW\n")

@@ -22,6 +22,8 @@ const USER_OBJECT: &str = "parsimotif";
 const SUFFIXES: [&str; 2] = ["Ungapped", ""];
 /// Target frequencies sum to about 1. Odds in their place would sum to 20 or more.
 const LARGEST_SUM: f64 = 5.0;
+/// A column's weights sum to 1, or to a little more if they come from rounded percentages.
+const LARGEST_WEIGHT: f64 = 1.201;
 
 pub(super) fn write(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
     writeln!(out, "PssmWithParameters ::= {{\n  pssm {{\n    isProtein TRUE,")?;
@@ -123,7 +125,8 @@ fn read_one(pssm: Value) -> Result<Profile> {
     let (shape, query) = (Shape::new(pssm)?, pssm.require("query")?);
     let letters = read_query(query.require("inst")?.require("seq-data")?, shape.columns)?;
     let intermediate = |label| pssm.get("intermediateData").and_then(|data| data.get(label));
-    let targets = intermediate("freqRatios").map(|list| shape.frequencies(list)).transpose()?;
+    let targets =
+        intermediate("freqRatios").map(|list| shape.frequencies(list, LARGEST_SUM)).transpose()?;
     let last = pssm.get("finalData");
     let scale = last.and_then(|data| data.get("scalingFactor")).map(Value::number::<u32>);
     let scale = scale.transpose()?.unwrap_or(1).max(1);
@@ -140,7 +143,8 @@ fn read_one(pssm: Value) -> Result<Profile> {
     let mut profile = Profile::new(letters, targets, scores);
 
     let frequencies = intermediate("weightedResFreqsPerPos");
-    profile.frequencies = frequencies.map(|list| shape.frequencies(list)).transpose()?;
+    profile.frequencies =
+        frequencies.map(|list| shape.frequencies(list, LARGEST_WEIGHT)).transpose()?;
     if let Some(information) = shape.per_column(intermediate("informationContent"))? {
         profile.information = information;
     }
@@ -247,9 +251,9 @@ impl Shape {
         matrix
     }
 
-    fn frequencies(&self, list: Value) -> Result<Vec<[f64; STANDARD]>> {
+    fn frequencies(&self, list: Value, largest_sum: f64) -> Result<Vec<[f64; STANDARD]>> {
         let matrix = self.matrix(&amounts(numbers(list, self.letters * self.columns)?), 0.0);
-        match matrix.iter().map(|column| column.iter().sum()).find(|&sum: &f64| sum > LARGEST_SUM) {
+        match matrix.iter().map(|column| column.iter().sum()).find(|&sum: &f64| sum > largest_sum) {
             Some(sum) => {
                 Err(list.error(format!("a column sums to {sum}: these are no frequencies")))
             }
