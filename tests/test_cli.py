@@ -86,6 +86,13 @@ def test_an_output_never_overwrites_an_input(command, link, capfd):
     assert "is an input" in capfd.readouterr().err and contents() == before
 
 
+def test_standard_output_is_never_appended_to_an_input(command):
+    before = contents()
+    with open(command[1], "a") as appended:
+        done = run(*command[0], command[1], stdout=appended)
+    assert done.returncode == 1 and "is an input" in done.stderr and contents() == before
+
+
 def test_a_full_disk_leaves_the_old_output(command):
     start, good, made = command
     Path("out", made).write_text("old")
