@@ -1,8 +1,10 @@
 //! EM and discovery take any input without a panic, and keep their own promises.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use parsimotif::discover::{Options, SiteModel, discover};
-use parsimotif::em::{FitOptions, Occurrence, Start, fit_motif};
-use parsimotif::{Alphabet, Error, Sequences, Silent, io};
+use parsimotif::em::{FitOptions, Occurrence, Start, e_step, fit_motif};
+use parsimotif::{Alphabet, Error, Monitor, Sequences, Silent, io};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -23,6 +25,25 @@ fn sequences() -> impl Strategy<Value = Sequences> {
 
 fn is_refusal(error: &Error) -> bool {
     matches!(error, Error::Argument { .. } | Error::Limit { .. })
+}
+
+/// Cancels from its second look on.
+struct Impatient(AtomicBool);
+
+impl Monitor for Impatient {
+    fn is_cancelled(&self) -> bool {
+        self.0.swap(true, Ordering::Relaxed)
+    }
+}
+
+#[test]
+fn a_step_can_be_cancelled_within_one_long_sequence() -> Result<(), Error> {
+    let short = Sequences::new(["GATTACA"], None)?;
+    let model = fit_motif(&short, Start::Width(3), &FitOptions::default(), &Silent)?.model;
+    let step = |sequences| e_step(sequences, &model, false, &Impatient(false.into()));
+    let long = Sequences::new(["GATTACA".repeat(20_000)], None)?;
+    assert!(step(&short).is_ok() && matches!(step(&long), Err(Error::Cancelled)));
+    Ok(())
 }
 
 proptest! {

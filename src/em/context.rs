@@ -2,9 +2,8 @@
 
 use ndarray::Array2;
 
-use super::windows::Windows;
-use crate::Sequences;
-use crate::simd::Level;
+use super::windows::{BLOCK, Place, Windows};
+use crate::Result;
 use crate::simd::em::{self as kernels, LANES, Lanes, UNITS_PER_BIT};
 
 /// Stands for log2(0): it rules a state out, yet sums and differences of it stay finite.
@@ -125,9 +124,14 @@ impl<'a> Context<'a> {
     }
 
     /// Sets each window to what the context adds to its score.
-    pub fn fill(&self, at: &Place, windows: &mut Windows, scratch: &mut Vec<f64>) -> Baseline {
+    pub fn fill(
+        &self,
+        at: &Place,
+        windows: &mut Windows,
+        scratch: &mut Vec<f64>,
+    ) -> Result<Baseline> {
         let (level, strands) = (at.level, at.strands);
-        match self {
+        Ok(match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
                     let (totals, vectors) =
@@ -147,7 +151,7 @@ impl<'a> Context<'a> {
                 Baseline::default()
             }
             Self::Shared { tables, letter_counts } => {
-                let counts = at.row(letter_counts);
+                let counts = row(at, letter_counts);
                 let total = |table: &[f64]| -> f64 {
                     counts.iter().zip(table).map(|(&count, bits)| f64::from(count) * bits).sum()
                 };
@@ -157,8 +161,8 @@ impl<'a> Context<'a> {
                 kernels::fill(level, Lanes(lanes), windows.all_values());
                 Baseline { offset, free: totals.map(|total| [total - offset; 2]) }
             }
-            Self::Sided { before, after } => fill_sided(before, after, at, windows, scratch),
-        }
+            Self::Sided { before, after } => fill_sided(before, after, at, windows, scratch)?,
+        })
     }
 
     /// Adds a sequence's expected letters to `counts`, which is indexed as the tables are: by
@@ -170,14 +174,14 @@ impl<'a> Context<'a> {
         weights: &Weights,
         scratch: &mut Vec<f64>,
         counts: &mut [[Vec<f64>; 2]; 2],
-    ) {
+    ) -> Result<()> {
         for (strand, [before, after]) in counts.iter_mut().enumerate().take(at.strands) {
             let ([all_before, all_after], site) = (weights.free[strand], weights.site[strand]);
             match self {
                 Self::Coded(_) | Self::Uniform => {}
                 // The sites' own letters are taken off at the end.
                 Self::Shared { letter_counts, .. } => {
-                    for (sum, &count) in before.iter_mut().zip(at.row(letter_counts)) {
+                    for (sum, &count) in before.iter_mut().zip(row(at, letter_counts)) {
                         *sum += (all_before + all_after + site) * f64::from(count);
                     }
                 }
@@ -185,24 +189,29 @@ impl<'a> Context<'a> {
                     let (codes, first) = (at.codes(), at.first());
                     // Entry i + width is the posterior of start i.
                     scratch.clear();
-                    scratch.resize(codes.len() + at.width, 0.0);
+                    at.grow(scratch, codes.len() + at.width)?;
                     let mut ahead = 0.0;
-                    windows.for_each(strand, |start, odds| {
+                    windows.for_each(at, strand, |start, odds| {
                         let posterior = f64::from(*odds) * weights.scale;
                         scratch[start - first + at.width] = posterior;
                         ahead += posterior;
-                    });
+                    })?;
                     let mut behind = all_after;
-                    for ((&code, starting), ending) in
-                        codes.iter().zip(&scratch[at.width..]).zip(&*scratch)
-                    {
-                        (ahead, behind) = (ahead - starting, behind + ending);
-                        before[usize::from(code)] += all_before + ahead;
-                        after[usize::from(code)] += behind;
+                    for (block, codes) in codes.chunks(BLOCK).enumerate() {
+                        at.heed_monitor()?;
+                        let endings = &scratch[block * BLOCK..];
+                        for ((&code, starting), ending) in
+                            codes.iter().zip(&endings[at.width..]).zip(endings)
+                        {
+                            (ahead, behind) = (ahead - starting, behind + ending);
+                            before[usize::from(code)] += all_before + ahead;
+                            after[usize::from(code)] += behind;
+                        }
                     }
                 }
             }
         }
+        Ok(())
     }
 
     /// The left and right counts, on the motif's own strand, from those of [`count`](Self::count).
@@ -226,28 +235,9 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The sequence in hand.
-pub(crate) struct Place<'a> {
-    pub level: Level,
-    pub sequences: &'a Sequences,
-    pub sequence: usize,
-    pub width: usize,
-    pub strands: usize,
-}
-
-impl Place<'_> {
-    pub fn first(&self) -> usize {
-        self.sequences.offsets()[self.sequence]
-    }
-
-    pub fn codes(&self) -> &[u8] {
-        self.sequences.codes(self.sequence)
-    }
-
-    fn row<'a>(&self, letter_counts: &'a [u32]) -> &'a [u32] {
-        let size = self.sequences.alphabet().size();
-        &letter_counts[self.sequence * size..][..size]
-    }
+fn row<'a>(at: &Place, letter_counts: &'a [u32]) -> &'a [u32] {
+    let size = at.sequences.alphabet().size();
+    &letter_counts[at.sequence * size..][..size]
 }
 
 /// Prefix sums are in double precision: single drifts by 0.3 nats over 100,000 letters.
@@ -257,26 +247,32 @@ fn fill_sided(
     at: &Place,
     windows: &mut Windows,
     scratch: &mut Vec<f64>,
-) -> Baseline {
+) -> Result<Baseline> {
     let (codes, first) = (at.codes(), at.first());
     // For each strand and start: the letters before it, plus those after its window.
     scratch.clear();
-    scratch.resize(at.strands * codes.len(), 0.0);
+    at.grow(scratch, at.strands * codes.len())?;
     let (mut free, mut offset) = ([[f64::NEG_INFINITY; 2]; 2], f64::NEG_INFINITY);
     for strand in 0..at.strands {
         let outside = &mut scratch[strand * codes.len()..][..codes.len()];
         let (before, after) = (&before[strand][..], &after[strand][..]);
         let (inside, beyond) = codes.split_at(at.width.min(codes.len()));
         let (mut all_before, mut passed) = (0.0, 0.0);
-        for (start, (&code, outside)) in codes.iter().zip(&mut *outside).enumerate() {
-            *outside = all_before - passed;
-            all_before += before[usize::from(code)];
-            passed += beyond.get(start).map_or(0.0, |&code| after[usize::from(code)]);
+        for (block, (codes, outside)) in
+            codes.chunks(BLOCK).zip(outside.chunks_mut(BLOCK)).enumerate()
+        {
+            at.heed_monitor()?;
+            for (start, (&code, outside)) in (block * BLOCK..).zip(codes.iter().zip(outside)) {
+                *outside = all_before - passed;
+                all_before += before[usize::from(code)];
+                passed += beyond.get(start).map_or(0.0, |&code| after[usize::from(code)]);
+            }
         }
         outside.iter_mut().for_each(|outside| *outside += passed);
         free[strand] =
             [all_before, passed + inside.iter().map(|&code| after[usize::from(code)]).sum::<f64>()];
         for stretch in &windows.stretches {
+            at.heed_monitor()?;
             let valid = &outside[stretch.starts.start - first..stretch.starts.end - first];
             offset = valid.iter().fold(offset, |most, &bits| if bits > most { bits } else { most });
         }
@@ -287,7 +283,9 @@ fn fill_sided(
     kernels::fill(at.level, Lanes::default(), windows.all_values());
     for strand in 0..at.strands {
         let outside = &scratch[strand * codes.len()..];
-        windows.for_each(strand, |start, value| *value = (outside[start - first] - offset) as f32);
+        windows.for_each(at, strand, |start, value| {
+            *value = (outside[start - first] - offset) as f32
+        })?;
     }
-    Baseline { offset, free: free.map(|states| states.map(|bits| bits - offset)) }
+    Ok(Baseline { offset, free: free.map(|states| states.map(|bits| bits - offset)) })
 }

@@ -111,7 +111,7 @@ impl<'a> Engine<'a> {
                 indices.chunks((BATCH_LETTERS / sample.longest.max(1)).clamp(1, BATCH_SEQUENCES))
             {
                 self.monitor.check()?;
-                task.add_batch(batch, runs);
+                task.add_batch(batch, runs)?;
             }
             Ok(task.finish())
         };

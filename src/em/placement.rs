@@ -1,7 +1,7 @@
 //! Site models: from the scores of a sequence's windows to their posteriors.
 
-use super::context::{Baseline, Place, Weights};
-use super::windows::Windows;
+use super::context::{Baseline, Weights};
+use super::windows::{Place, Windows};
 use crate::simd::em::{self as kernels, LANES, Lanes};
 
 /// At most one site. `best` is the largest score, `occurrence` the prior of a site, and

@@ -10,7 +10,13 @@ use super::runs::Runs;
 use super::sample::Sample;
 use super::{Contexts, Model, Occurrence, PositionCounts, add_to};
 use crate::background::{self, checked_sum};
-use crate::{Error, Monitor, Motif, Result, Sequences, limits};
+use crate::limits::Limit;
+use crate::simd::em::count_letters;
+use crate::{Error, Monitor, Motif, Result, Sequences, limits, simd};
+
+/// A position prior takes tables as long as the longest sequence.
+const POSITIONED_LENGTH: Limit =
+    Limit { what: "the length of a sequence with a position prior", most: 2_000_000 };
 
 /// Expected counts. Those of several shards of sequences [`add`](Self::add) up.
 #[derive(Clone, Debug, PartialEq)]
@@ -159,13 +165,16 @@ pub(super) struct Stepper<'a> {
 impl<'a> Stepper<'a> {
     pub fn new(sequences: &'a Sequences, model: &Model, monitor: &'a dyn Monitor) -> Result<Self> {
         limits::FITTED_LETTERS.check(sequences.all_codes().len())?;
-        let size = sequences.alphabet().size();
+        if model.position.is_some() {
+            POSITIONED_LENGTH.check(sequences.iter().map(<[u8]>::len).max().unwrap_or(0))?;
+        }
+        let (size, level) = (sequences.alphabet().size(), simd::level());
         let mut letter_counts = Vec::new();
         if let Contexts::Shared(_) = model.contexts {
-            letter_counts.reserve(sequences.len() * size);
-            for codes in sequences.iter() {
+            letter_counts.resize(sequences.len() * size, 0);
+            for (codes, counts) in sequences.iter().zip(letter_counts.chunks_mut(size)) {
                 monitor.check()?;
-                letter_counts.extend((0..size as u8).map(|letter| occurrences(letter, codes)));
+                count_letters(level, codes, counts);
             }
         }
         let engine = Engine::new(sequences, model.strands(), monitor);
@@ -205,8 +214,4 @@ impl<'a> Stepper<'a> {
             }),
         })
     }
-}
-
-fn occurrences(letter: u8, codes: &[u8]) -> u32 {
-    memchr::memchr_iter(letter, codes).count() as u32
 }

@@ -5,18 +5,18 @@
 
 use ndarray::Array2;
 
-use super::context::{Baseline, Place, Weights};
+use super::context::{Baseline, Weights};
 use super::engine::{Engine, Keep, Placement, Query, Tally, Window};
 use super::placement::{self, Contender};
 use super::position::PositionTable;
 use super::runs::Runs;
-use super::windows::Windows;
+use super::windows::{BLOCK, Place, Windows};
 use super::words::Words;
 use crate::simd::em::{self as kernels, LANES, Lanes};
-use crate::{Sequences, simd};
+use crate::{Monitor, Result, Sequences, simd};
 
 /// Vectors that the single-precision counts take in before they move to double.
-const COUNTED_AT_ONCE: usize = 1 << 14;
+const COUNTED_AT_ONCE: usize = 1 << 13;
 /// Smaller posteriors are not counted, which keeps subnormal numbers away.
 const LEAST_SCALE: f64 = 1e-18;
 
@@ -35,6 +35,7 @@ struct Slot<'a> {
 
 pub(super) struct Task<'a> {
     sequences: &'a Sequences,
+    monitor: &'a dyn Monitor,
     words: &'a Words,
     query: &'a Query<'a>,
     scores: &'a [Lanes],
@@ -64,6 +65,7 @@ impl<'a> Task<'a> {
         let zeros = || vec![0.0; size + 1];
         Self {
             sequences: engine.sequences,
+            monitor: engine.monitor,
             words,
             query,
             scores,
@@ -81,19 +83,20 @@ impl<'a> Task<'a> {
         }
     }
 
-    pub fn add_batch(&mut self, batch: &[u32], runs: &Runs) {
+    pub fn add_batch(&mut self, batch: &[u32], runs: &Runs) -> Result<()> {
         let mut all_slots = std::mem::take(&mut self.slots);
         all_slots.resize_with(all_slots.len().max(batch.len()), || self.new_slot());
         let slots = &mut all_slots[..batch.len()];
         slots
             .iter_mut()
             .zip(batch)
-            .for_each(|(slot, &sequence)| self.prepare(slot, sequence as usize, runs));
-        slots.iter_mut().for_each(|slot| self.score(slot));
+            .try_for_each(|(slot, &sequence)| self.prepare(slot, sequence as usize, runs))?;
+        slots.iter_mut().try_for_each(|slot| self.score(slot))?;
         slots.iter_mut().for_each(|slot| self.place(slot));
-        slots.iter().for_each(|slot| self.count_words(slot));
-        slots.iter_mut().for_each(|slot| self.record(slot));
+        slots.iter().try_for_each(|slot| self.count_words(slot))?;
+        slots.iter_mut().try_for_each(|slot| self.record(slot))?;
         self.slots = all_slots;
+        Ok(())
     }
 
     pub fn finish(mut self) -> Tally {
@@ -110,7 +113,14 @@ impl<'a> Task<'a> {
         let (sequences, width, strands) =
             (self.sequences, self.query.motif.nrows(), self.words.strands());
         Slot {
-            at: Place { level: simd::level(), sequences, sequence: 0, width, strands },
+            at: Place {
+                level: simd::level(),
+                sequences,
+                sequence: 0,
+                width,
+                strands,
+                monitor: None,
+            },
             windows: Windows::new(self.words),
             starts: 0,
             baseline: Baseline::default(),
@@ -133,11 +143,12 @@ impl<'a> Task<'a> {
     }
 
     /// Lays the windows out, with all of their score but the motif's part.
-    fn prepare(&mut self, slot: &mut Slot, sequence: usize, runs: &Runs) {
+    fn prepare(&mut self, slot: &mut Slot<'a>, sequence: usize, runs: &Runs) -> Result<()> {
         let Slot { at, windows, .. } = slot;
         at.sequence = sequence;
-        slot.starts = windows.lay_out(runs.of(sequence), at.width);
-        slot.baseline = self.query.context.fill(at, windows, &mut self.scratch);
+        at.monitor = (at.codes().len() > BLOCK).then_some(self.monitor);
+        slot.starts = windows.lay_out(at, runs.of(sequence))?;
+        slot.baseline = self.query.context.fill(at, windows, &mut self.scratch)?;
         slot.total_weight = slot.starts as f64;
         if let Some((table, index)) = self.position_table(at) {
             slot.total_weight = 0.0;
@@ -153,17 +164,20 @@ impl<'a> Task<'a> {
                     table.total(index(stretch.starts.start)..index(stretch.starts.end));
             }
         }
+        Ok(())
     }
 
-    fn score(&self, slot: &mut Slot) {
+    fn score(&self, slot: &mut Slot) -> Result<()> {
         slot.best = f32::NEG_INFINITY;
         for stretch in &slot.windows.stretches {
+            slot.at.heed_monitor()?;
             let values = &mut slot.windows.values[stretch.vectors.clone()];
             let (text, edges) =
                 (self.words.text(stretch.origin), self.words.edges(&stretch.starts));
             slot.best =
                 slot.best.max(kernels::add_scores(slot.at.level, text, self.scores, edges, values));
         }
+        Ok(())
     }
 
     fn place(&mut self, slot: &mut Slot) {
@@ -191,37 +205,36 @@ impl<'a> Task<'a> {
         };
     }
 
-    fn count_words(&mut self, slot: &Slot) {
+    fn count_words(&mut self, slot: &Slot) -> Result<()> {
         let scale = slot.weights.scale * self.query.weight.map_or(1.0, |weight| weight(slot.bits));
         for stretch in slot.windows.stretches.iter().take_while(|_| scale > LEAST_SCALE) {
-            let mut origin = stretch.origin;
-            for values in slot.windows.values[stretch.vectors.clone()].chunks(COUNTED_AT_ONCE) {
-                if self.vectors_counted >= COUNTED_AT_ONCE {
-                    self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
-                    self.vectors_counted = 0;
-                }
-                let text = self.words.text(origin);
-                kernels::add_counts(
-                    slot.at.level,
-                    text,
-                    values,
-                    scale as f32,
-                    &mut self.word_counts,
-                );
-                self.vectors_counted += values.len();
-                origin += values.len() << self.words.vector_shift();
+            slot.at.heed_monitor()?;
+            if self.vectors_counted >= COUNTED_AT_ONCE {
+                self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
+                self.vectors_counted = 0;
             }
+            let (text, values) =
+                (self.words.text(stretch.origin), &slot.windows.values[stretch.vectors.clone()]);
+            kernels::add_counts(slot.at.level, text, values, scale as f32, &mut self.word_counts);
+            self.vectors_counted += values.len();
         }
+        Ok(())
     }
 
     /// Adds to the tally all but the motif's counts.
-    fn record(&mut self, slot: &mut Slot) {
+    fn record(&mut self, slot: &mut Slot) -> Result<()> {
         let Slot { at, windows, weights, .. } = slot;
         let presence = weights.site[0] + weights.site[1];
         self.tally.bits += slot.bits;
         self.tally.presence.push(presence);
         self.tally.starts.push(slot.starts as u32);
-        self.query.context.count(at, windows, weights, &mut self.scratch, &mut self.context_counts);
+        self.query.context.count(
+            at,
+            windows,
+            weights,
+            &mut self.scratch,
+            &mut self.context_counts,
+        )?;
         if let Some((_, index)) = self.position_table(at).filter(|_| weights.scale > LEAST_SCALE) {
             for stretch in &windows.stretches {
                 let (values, sums) = (
@@ -236,9 +249,10 @@ impl<'a> Task<'a> {
         match self.query.keep {
             // No window's odds are above 1.
             Keep::Above(least) if weights.scale > least.into() => self.list_sites(slot, least),
-            Keep::All => self.list_posteriors(slot),
+            Keep::All => self.list_posteriors(slot)?,
             _ => {}
         }
+        Ok(())
     }
 
     fn list_sites(&mut self, slot: &Slot, least: f32) {
@@ -259,15 +273,17 @@ impl<'a> Task<'a> {
         }
     }
 
-    fn list_posteriors(&mut self, slot: &mut Slot) {
+    fn list_posteriors(&mut self, slot: &mut Slot) -> Result<()> {
         let (at, scale) = (&slot.at, slot.weights.scale);
         let (starts, first) = ((at.codes().len() + 1).saturating_sub(at.width), at.first());
         for strand in 0..at.strands {
             let kept = self.tally.posteriors.len();
-            self.tally.posteriors.resize(kept + starts, 0.0);
+            at.grow(&mut self.tally.posteriors, kept + starts)?;
             let row = &mut self.tally.posteriors[kept..];
-            slot.windows
-                .for_each(strand, |start, odds| row[start - first] = f64::from(*odds) * scale);
+            slot.windows.for_each(at, strand, |start, odds| {
+                row[start - first] = f64::from(*odds) * scale
+            })?;
         }
+        Ok(())
     }
 }

@@ -3,9 +3,51 @@
 use std::ops::Range;
 
 use super::words::Words;
+use crate::simd::Level;
 use crate::simd::em::{LANES, Lanes};
+use crate::{Monitor, Result, Sequences};
 
-/// The valid starts of one run.
+/// Starts or letters that are worked on between two looks at the monitor.
+pub(crate) const BLOCK: usize = 1 << 16;
+
+/// The sequence in hand.
+pub(crate) struct Place<'a> {
+    pub level: Level,
+    pub sequences: &'a Sequences,
+    pub sequence: usize,
+    pub width: usize,
+    pub strands: usize,
+    /// Only for a sequence long enough to keep a caller waiting.
+    pub monitor: Option<&'a dyn Monitor>,
+}
+
+impl Place<'_> {
+    pub fn first(&self) -> usize {
+        self.sequences.offsets()[self.sequence]
+    }
+
+    pub fn codes(&self) -> &[u8] {
+        self.sequences.codes(self.sequence)
+    }
+
+    #[inline]
+    pub fn heed_monitor(&self) -> Result<()> {
+        self.monitor.map_or(Ok(()), |monitor| monitor.check())
+    }
+
+    /// Appends zeros until there are `length` values. Touching new memory takes time too.
+    #[inline]
+    pub fn grow<T: Clone + Default>(&self, values: &mut Vec<T>, length: usize) -> Result<()> {
+        values.reserve(length.saturating_sub(values.len()));
+        while values.len() < length {
+            self.heed_monitor()?;
+            values.resize(length.min(values.len() + BLOCK), T::default());
+        }
+        Ok(())
+    }
+}
+
+/// The valid starts of one run, or of a block of it.
 pub(crate) struct Stretch {
     /// In the coordinates of all the sequences.
     pub starts: Range<usize>,
@@ -29,21 +71,26 @@ impl Windows {
     }
 
     /// Makes room for the windows in `runs`. Returns the number of starts.
-    pub fn lay_out(&mut self, runs: impl Iterator<Item = Range<usize>>, width: usize) -> usize {
+    pub fn lay_out(
+        &mut self,
+        at: &Place,
+        runs: impl Iterator<Item = Range<usize>>,
+    ) -> Result<usize> {
         self.stretches.clear();
         let (mut vectors, mut total) = (0, 0);
-        for run in runs.filter(|run| run.len() >= width) {
-            let starts = run.start..run.end - width + 1;
-            let origin = starts.start >> self.shift << self.shift;
-            let count = ((starts.end - 1 - origin) >> self.shift) + 1;
-            total += starts.len();
-            self.stretches.push(Stretch { starts, origin, vectors: vectors..vectors + count });
-            vectors += count;
+        for run in runs {
+            let (mut first, end) = (run.start, (run.end + 1).saturating_sub(at.width));
+            while first < end {
+                let starts = first..end.min(first + BLOCK);
+                let origin = first >> self.shift << self.shift;
+                let count = ((starts.end - 1 - origin) >> self.shift) + 1;
+                (first, total) = (starts.end, total + starts.len());
+                self.stretches.push(Stretch { starts, origin, vectors: vectors..vectors + count });
+                vectors += count;
+            }
         }
-        if self.values.len() < vectors {
-            self.values.resize(vectors, Lanes::default());
-        }
-        total
+        at.grow(&mut self.values, vectors)?;
+        Ok(total)
     }
 
     /// The vectors in use.
@@ -60,14 +107,21 @@ impl Windows {
     }
 
     /// Calls `visit(start, value)` on every valid window of one strand, in order.
-    pub fn for_each(&mut self, strand: usize, mut visit: impl FnMut(usize, &mut f32)) {
+    pub fn for_each(
+        &mut self,
+        at: &Place,
+        strand: usize,
+        mut visit: impl FnMut(usize, &mut f32),
+    ) -> Result<()> {
         let within_vector = (1 << self.shift) - 1;
         for stretch in &self.stretches {
+            at.heed_monitor()?;
             let values = &mut self.values[stretch.vectors.clone()];
             for start in stretch.starts.clone() {
                 let lane = (strand << self.shift) + (start & within_vector);
                 visit(start, &mut values[(start - stretch.origin) >> self.shift].0[lane % LANES]);
             }
         }
+        Ok(())
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::Sequences;
-use crate::simd::em::{LANES, Lanes, Text};
+use crate::simd::em::{LANES, Lanes, Text, pack_bases};
+use crate::{Sequences, simd};
 
 /// A table is rebuilt at every step, so it must be this many times smaller than the data.
 const LETTERS_PER_TABLE_ROW: usize = 24;
@@ -161,7 +161,12 @@ fn pack<const N: usize>(codes: &[u8], size: u8) -> Vec<u8> {
     let (whole, rest) = codes.as_chunks::<N>();
     let last = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0));
     let mut words = Vec::with_capacity(whole.len() + 1 + 2 * LANES);
-    words.extend(whole.iter().map(word));
+    if (N, size) == (4, 4) {
+        words.resize(whole.len(), 0);
+        pack_bases(simd::level(), codes.as_chunks().0, &mut words);
+    } else {
+        words.extend(whole.iter().map(word));
+    }
     words.push(word(&last));
     words
 }

@@ -4,7 +4,7 @@
 //! these windows cover are read as a few words, and a table gives what each word adds to every
 //! lane. So scoring is one load per word, and counting is the same walk with a store.
 
-use fearless_simd::{f32x4, f32x8, i32x4, i32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, i32x4, i32x8, prelude::*, u8x32};
 
 use super::{Level, dispatch};
 
@@ -255,6 +255,34 @@ pub(crate) fn sum_by_start(
             }
         }
     })
+}
+
+/// Packs each four bases into a byte, the first in the high bits. An ambiguous one becomes A.
+pub(crate) fn pack_bases(level: Level, bases: &[[u8; 4]], words: &mut [u8]) {
+    // Moves each base's two bits to their place in the top byte, with no carry from below.
+    const GATHER: u32 = 1 << 30 | 1 << 20 | 1 << 10 | 1;
+    dispatch!(level, _simd => {
+        for (word, &bases) in words.iter_mut().zip(bases) {
+            *word = ((u32::from_le_bytes(bases) & 0x0303_0303).wrapping_mul(GATHER) >> 24) as u8;
+        }
+    })
+}
+
+/// Adds how often each of the first codes occurs to `counts`.
+pub(crate) fn count_letters(level: Level, codes: &[u8], counts: &mut [u32]) {
+    let (blocks, rest) = codes.as_chunks::<32>();
+    dispatch!(level, simd => {
+        for (letter, count) in counts.iter_mut().enumerate() {
+            for block in blocks {
+                *count += u8x32::load_array_ref(simd, block).simd_eq(letter as u8).to_bitmask().count_ones();
+            }
+        }
+    });
+    for &code in rest {
+        if let Some(count) = counts.get_mut(usize::from(code)) {
+            *count += 1;
+        }
+    }
 }
 
 /// Lists the lanes above `threshold`, as vector · [`LANES`] + lane.
