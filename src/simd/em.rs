@@ -51,6 +51,76 @@ pub(crate) struct Text<'a> {
     pub vocabulary: usize,
 }
 
+/// Vectors that are worked on together, so that their additions do not wait for each other.
+const GROUP: usize = 4;
+
+/// What is done with a few consecutive vectors and the words under them.
+trait Walk<S: Simd> {
+    fn group<const N: usize>(&mut self, simd: S, text: Text, first: usize);
+}
+
+#[inline(always)]
+fn walk<S: Simd>(simd: S, text: Text, vectors: usize, work: &mut impl Walk<S>) {
+    // DNA on two strands, the usual case. As constants, its sizes do away with the bounds checks.
+    if (text.step, text.vocabulary) == (1, 256) {
+        walk_groups(simd, Text { step: 1, vocabulary: 256, ..text }, vectors, work);
+    } else {
+        walk_groups(simd, text, vectors, work);
+    }
+}
+
+#[inline(always)]
+fn walk_groups<S: Simd>(simd: S, text: Text, vectors: usize, work: &mut impl Walk<S>) {
+    let rest = vectors % GROUP;
+    for group in 0..vectors / GROUP {
+        work.group::<GROUP>(simd, text, group * GROUP);
+    }
+    match rest {
+        1 => work.group::<1>(simd, text, vectors - rest),
+        2 => work.group::<2>(simd, text, vectors - rest),
+        3 => work.group::<3>(simd, text, vectors - rest),
+        _ => {}
+    }
+}
+
+impl<'a> Text<'a> {
+    /// For each place under vector `first`, the words from there to that place `N - 1` vectors on.
+    #[inline(always)]
+    fn under<const N: usize>(self, first: usize) -> impl Iterator<Item = &'a [u8]> {
+        self.words[first * self.step..].windows((N - 1) * self.step + 1)
+    }
+}
+
+struct Scoring<'a, S: Simd> {
+    table: &'a [Lanes],
+    values: &'a mut [Lanes],
+    best: f32x8<S>,
+}
+
+impl<S: Simd> Walk<S> for Scoring<'_, S> {
+    #[inline(always)]
+    fn group<const N: usize>(&mut self, simd: S, text: Text, first: usize) {
+        let values = &mut self.values[first..][..N];
+        let mut sums = [self.best; N];
+        for i in 0..N {
+            sums[i] = values[i].load(simd);
+        }
+        let (mut rest, mut under) = (self.table, text.under::<N>(first));
+        while let (Some((rows, later)), Some(words)) =
+            (rest.split_at_checked(text.vocabulary), under.next())
+        {
+            for i in 0..N {
+                sums[i] += rows[usize::from(words[i * text.step])].load(simd);
+            }
+            rest = later;
+        }
+        for i in 0..N {
+            values[i].0 = *sums[i];
+            self.best = self.best.max(sums[i]);
+        }
+    }
+}
+
 /// Adds the table's scores to `values`, and `edges` to the first and last. Returns the largest.
 pub(crate) fn add_scores(
     level: Level,
@@ -60,50 +130,41 @@ pub(crate) fn add_scores(
     values: &mut [Lanes],
 ) -> f32 {
     dispatch!(level, simd => {
-        for (index, edge) in [0, values.len() - 1].into_iter().zip(edges) {
+        let vectors = values.len();
+        for (index, edge) in [0, vectors - 1].into_iter().zip(edges) {
             values[index].0 = *(values[index].load(simd) + edge.load(simd));
         }
-        let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
-        let (groups, rest) = values.as_chunks_mut::<4>();
-        let mut words = text.words;
-        for group in groups {
-            best = best.max(score_group(simd, Text { words, ..text }, table, group));
-            words = &words[4 * text.step..];
-        }
-        for value in rest {
-            let group = std::array::from_mut(value);
-            best = best.max(score_group(simd, Text { words, ..text }, table, group));
-            words = &words[text.step..];
-        }
-        best.reduce_max()
+        let mut scoring = Scoring { table, values, best: f32x8::splat(simd, f32::NEG_INFINITY) };
+        walk(simd, text, vectors, &mut scoring);
+        scoring.best.reduce_max()
     })
 }
 
-/// Several vectors at once, so that their additions do not wait for each other.
-#[inline(always)]
-fn score_group<S: Simd, const N: usize>(
-    simd: S,
-    text: Text,
-    table: &[Lanes],
-    values: &mut [Lanes; N],
-) -> f32x8<S> {
-    let mut sums = [f32x8::splat(simd, 0.0); N];
-    for i in 0..N {
-        sums[i] = values[i].load(simd);
-    }
-    let (mut rest, mut words) = (table, text.words);
-    while let Some((rows, later)) = rest.split_at_checked(text.vocabulary) {
+struct Counting<'a> {
+    table: &'a mut [Lanes],
+    values: &'a [Lanes],
+    scale: f32,
+}
+
+impl<S: Simd> Walk<S> for Counting<'_> {
+    #[inline(always)]
+    fn group<const N: usize>(&mut self, simd: S, text: Text, first: usize) {
+        let values = &self.values[first..][..N];
+        let mut weights = [f32x8::splat(simd, self.scale); N];
         for i in 0..N {
-            sums[i] += rows[usize::from(words[i * text.step])].load(simd);
+            weights[i] *= values[i].load(simd);
         }
-        (rest, words) = (later, &words[1..]);
+        let (mut rest, mut under) = (&mut *self.table, text.under::<N>(first));
+        while let (Some((rows, later)), Some(words)) =
+            (rest.split_at_mut_checked(text.vocabulary), under.next())
+        {
+            for i in 0..N {
+                let row = &mut rows[usize::from(words[i * text.step])];
+                row.0 = *(row.load(simd) + weights[i]);
+            }
+            rest = later;
+        }
     }
-    let mut best = sums[0];
-    for i in 0..N {
-        values[i].0 = *sums[i];
-        best = best.max(sums[i]);
-    }
-    best
 }
 
 /// Adds `scale · values` to the table rows that [`add_scores`] reads.
@@ -114,40 +175,7 @@ pub(crate) fn add_counts(
     scale: f32,
     table: &mut [Lanes],
 ) {
-    dispatch!(level, simd => {
-        let (groups, rest) = values.as_chunks::<4>();
-        let mut words = text.words;
-        for group in groups {
-            count_group(simd, Text { words, ..text }, group, scale, table);
-            words = &words[4 * text.step..];
-        }
-        for value in rest {
-            count_group(simd, Text { words, ..text }, std::array::from_ref(value), scale, table);
-            words = &words[text.step..];
-        }
-    })
-}
-
-#[inline(always)]
-fn count_group<S: Simd, const N: usize>(
-    simd: S,
-    text: Text,
-    values: &[Lanes; N],
-    scale: f32,
-    table: &mut [Lanes],
-) {
-    let mut weights = [f32x8::splat(simd, scale); N];
-    for i in 0..N {
-        weights[i] *= values[i].load(simd);
-    }
-    let (mut rest, mut words) = (table, text.words);
-    while let Some((rows, later)) = rest.split_at_mut_checked(text.vocabulary) {
-        for i in 0..N {
-            let row = &mut rows[usize::from(words[i * text.step])];
-            row.0 = *(row.load(simd) + weights[i]);
-        }
-        (rest, words) = (later, &words[1..]);
-    }
+    dispatch!(level, simd => walk(simd, text, values.len(), &mut Counting { table, values, scale }))
 }
 
 /// Replaces each value by 2^(value - `largest`). Returns the sums of the two halves of the lanes.
@@ -156,7 +184,14 @@ pub(crate) fn exponentiate(level: Level, values: &mut [Lanes], largest: f32) -> 
         let mut sums = [0.0; 2];
         for block in values.chunks_mut(SUMMED_AT_ONCE) {
             let mut sum = f32x8::splat(simd, 0.0);
-            for value in block {
+            // Two at a time: one alone is a chain too long for the processor to look past.
+            let (pairs, rest) = block.as_chunks_mut::<2>();
+            for [first, second] in pairs {
+                let odds = exp2(simd, first.load(simd).combine(second.load(simd)) - largest).split();
+                (first.0, second.0) = (*odds.0, *odds.1);
+                sum += odds.0 + odds.1;
+            }
+            for value in rest {
                 let odds = exp2(simd, value.load(simd) - largest);
                 value.0 = *odds;
                 sum += odds;
@@ -171,7 +206,7 @@ pub(crate) fn exponentiate(level: Level, values: &mut [Lanes], largest: f32) -> 
 
 /// 2^x for x ≤ 0, to 2e-7.
 #[inline(always)]
-fn exp2<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+fn exp2<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, x: V) -> V {
     // Adding 1.5 · 2^23 rounds to an integer, and leaves it in the low bits.
     const ROUND: f32 = 12_582_912.0;
     // A near-minimax fit of (2^f - 1)/f on [-1/2, 1/2].
@@ -179,12 +214,12 @@ fn exp2<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     const FIT: [f32; 5] = [0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_513, 0.001_326_472_7];
     let rounded = x + ROUND;
     let fraction = x - (rounded - ROUND);
-    let mut power = f32x8::splat(simd, FIT[4]);
+    let mut power = V::splat(simd, FIT[4]);
     for coefficient in [FIT[3], FIT[2], FIT[1], FIT[0], 1.0] {
-        power = power.mul_add(fraction, coefficient);
+        power = power.mul_add(fraction, V::splat(simd, coefficient));
     }
-    let scaled = f32x8::from_bits(power.to_bits() + (rounded.to_bits() << 23));
-    x.simd_gt(NEGLIGIBLE_BITS).select(scaled, f32x8::splat(simd, 0.0))
+    let scaled = V::from_bits(power.to_bits() + (rounded.to_bits() << 23));
+    x.simd_gt(V::splat(simd, NEGLIGIBLE_BITS)).select(scaled, V::splat(simd, 0.0))
 }
 
 /// Sets each window to the bits between its ends in `totals`, a running total that wraps round.
