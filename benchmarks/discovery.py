@@ -56,13 +56,11 @@ def peaks(folder: Path, every: int) -> None:
             if is_whole
             else [None] * 3
         )
-        memory = statistics.median(cost.megabytes for cost in runs.values())
         rows.append(
             (
                 program,
                 len(runs),
                 statistics.median(cpu),
-                memory,
                 sum(cpu) / sum(ours),
                 statistics.median(ratios),
                 min(ratios),
@@ -73,7 +71,6 @@ def peaks(folder: Path, every: int) -> None:
         "program",
         "sets",
         "median CPU s",
-        "median MB",
         "total over ours",
         "median over ours",
         "least over ours",

@@ -20,6 +20,7 @@ const UNITS_PER_BIT: f64 = 8.0;
 /// The most letters that seeds come from, and are compared with.
 const SEED_LETTERS: usize = 4_096;
 const TARGET_LETTERS: usize = 24_000;
+const MANY_SEQUENCES: usize = 200;
 /// Seeds that are scored together: their sums stay in the first-level cache.
 const TILE: usize = 1024;
 /// Longer sequences count as several, with at most one site and with any number.
@@ -41,7 +42,7 @@ pub(in crate::discover) fn resembled(
     // The position and piece of every letter that seeds come from.
     let letters: Vec<(usize, usize)> = (pieces.iter().enumerate())
         .flat_map(|(index, piece)| piece.iter().cloned().flatten().map(move |at| (at, index)))
-        .take(SEED_LETTERS)
+        .take(SEED_LETTERS / thrift(corpus))
         .collect();
     let (codes, size) = (corpus.codes(), corpus.composition.len());
     let columns: Vec<Vec<f64>> = (0..size).map(|letter| code.one_site(letter)).collect();
@@ -107,6 +108,11 @@ pub(in crate::discover) fn resembled(
     Ok(chosen.into_iter().map(seed).collect())
 }
 
+/// With many nucleotide sequences, words have had their chance, and half the letters will do.
+fn thrift(corpus: &Corpus) -> usize {
+    1 + usize::from(corpus.composition.len() <= 4 && corpus.all.iter().len() > MANY_SEQUENCES)
+}
+
 fn pieces(corpus: &Corpus, rules: &Rules, width: usize) -> Vec<Piece> {
     let most = if rules.site_model == SiteModel::AnyNumber {
         PIECE_FOR_MANY_SITES
@@ -123,7 +129,7 @@ fn pieces(corpus: &Corpus, rules: &Rules, width: usize) -> Vec<Piece> {
     let mut letters = 0;
     let has_room = |piece: &Piece| {
         letters += piece.iter().map(Range::len).sum::<usize>();
-        letters <= TARGET_LETTERS
+        letters <= TARGET_LETTERS / thrift(corpus)
     };
     corpus
         .shuffled
