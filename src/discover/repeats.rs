@@ -143,7 +143,8 @@ impl<'a> Index<'a> {
             // Repeats are nucleotides over two thirds alike, but proteins over six sevenths:
             // the motifs of a protein family are what its members have in common.
             mismatch: if alphabet.size() <= 4 { -2 } else { -6 },
-            slots: (0..=2 * letters / SPARSITY as usize)
+            slots: (0..2 * letters / SPARSITY as usize + 1)
+                .into_par_iter()
                 .map(|_| AtomicU64::new(u64::MAX))
                 .collect(),
         }

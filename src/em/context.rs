@@ -24,7 +24,10 @@ pub(crate) struct CodeLengths {
 impl CodeLengths {
     /// Replaces the lengths by those that `write` gives, in units of 1/[`UNITS_PER_BIT`].
     pub fn rewrite<T>(&mut self, letters: usize, write: impl FnOnce(&mut [i32]) -> T) -> T {
-        self.totals.resize(letters + 1 + 2 * LANES, 0);
+        if self.totals.is_empty() {
+            // New memory is touched first by the threads that write it.
+            self.totals = vec![0; letters + 1 + 2 * LANES];
+        }
         let outcome = write(&mut self.totals[1..=letters]);
         let mut total = 0i32;
         for entry in &mut self.totals[..=letters] {

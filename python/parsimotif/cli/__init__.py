@@ -4,12 +4,12 @@ import argparse
 import io
 import os
 import signal
+import stat
 import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from . import discover, profile, scan
 from .common import FAILED, describe, say
@@ -72,7 +72,7 @@ def _stopped_by_signals(output: str | None) -> Iterator[None]:
     """Makes `kill` and a hang-up unwind as Ctrl-C does, so that unfinished files are removed."""
 
     def stop(number: int, _: object) -> None:
-        if output is None or output == "-" or Path(output).is_fifo():
+        if output is None or output == "-" or _is_named_pipe(output):
             # A write to a full pipe cannot be cancelled, and leaves no file to remove.
             timers.append(threading.Timer(_PATIENCE_SECONDS, os._exit, [_SIGNALLED + number]))
             timers[-1].start()
@@ -93,6 +93,10 @@ def _stopped_by_signals(output: str | None) -> Iterator[None]:
             timer.cancel()
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def _is_named_pipe(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -5,7 +5,6 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 from ..errors import FormatError
 
@@ -49,7 +48,7 @@ def check_standard_input(inputs: Iterable[str | None]) -> None:
         raise ValueError("standard input (-) is a terminal: pipe a file into it")
 
 
-def protect_inputs(outputs: Iterable[str | Path], inputs: Iterable[str | None]) -> None:
+def protect_inputs(outputs: Iterable[str], inputs: Iterable[str | None]) -> None:
     """Refuses outputs that are inputs, under whatever name."""
     identities = {_identity(path, _STDIN) for path in inputs if path is not None} - {None}
     for output in outputs:
@@ -103,7 +102,7 @@ def _is_standard_outputs(error: Exception) -> bool:
     )
 
 
-def _identity(path: str | Path, dash: int) -> tuple[int, int] | None:
+def _identity(path: str, dash: int) -> tuple[int, int] | None:
     """What tells a regular file from others. `dash` is the descriptor that - stands for."""
     try:
         found = os.stat(dash if path == "-" else path)
@@ -113,6 +112,7 @@ def _identity(path: str | Path, dash: int) -> tuple[int, int] | None:
 
 
 def _stem(path: str) -> str:
-    name = Path("stdin" if path == "-" else path)
-    stem = Path(name.stem).stem if name.suffix.lower() in _COMPRESSED else name.stem
+    stem, suffix = os.path.splitext("stdin" if path == "-" else os.path.basename(path))
+    if suffix.lower() in _COMPRESSED:
+        stem = os.path.splitext(stem)[0]
     return stem if stem.strip(".") else "input"

@@ -12,6 +12,7 @@ const COUNT_SHIFT: u32 = 40;
 const UNITS_PER_BIT: f32 = 256.0;
 /// Twice as many letters, the most in an excerpt, cannot overflow an entry.
 const SAMPLED_LETTERS: usize = 8_000_000;
+const WORDS_PER_TASK: usize = 8192;
 const WORDS_KEPT: usize = 200;
 
 /// The most surprising words of some sizes in bits, best first.
@@ -28,9 +29,8 @@ pub(in crate::discover) fn enriched(
     let by_length = lengths.into_par_iter().map(|length| {
         let table = Table::new(corpus, length)?;
         let control = control.map(|control| Table::new(control, length)).transpose()?;
-        let mut scored = Vec::new();
-        for word in 0..table.entries.len() {
-            let Some([count, mut expected]) = table.count_and_expected(word) else { continue };
+        let score = |word: usize| {
+            let [count, mut expected] = table.count_and_expected(word)?;
             if let Some([there, expected_there]) =
                 control.as_ref().and_then(|control| control.count_and_expected(word))
             {
@@ -41,13 +41,15 @@ pub(in crate::discover) fn enriched(
                 word >> (period * shift) == word & ((1 << ((length - period) * shift)) - 1)
             };
             let discount = if (1..=length / 2).any(has_period) { 0.25 } else { 1.0 };
-            if count >= 2.0 && count > expected {
-                scored.push((
-                    discount * surprise(count, expected),
-                    (word, discount, [count, expected]),
-                ));
-            }
-        }
+            (count >= 2.0 && count > expected).then(|| {
+                (discount * surprise(count, expected), (word, discount, [count, expected]))
+            })
+        };
+        let scored = (0..table.entries.len())
+            .into_par_iter()
+            .with_min_len(WORDS_PER_TASK)
+            .filter_map(score)
+            .collect();
         let seed = |(word, discount, counts): (usize, f64, [f64; 2])| {
             let letters: Vec<_> = (0..length)
                 .rev()
