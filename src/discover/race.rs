@@ -83,8 +83,10 @@ impl Race<'_> {
             return vec![EVERYTHING];
         }
         let first = if self.known.is_empty() { WORDS_AND_PAIRS } else { WORDS };
-        let second =
-            if all.letters >= LETTERS_FOR_LONG_WORDS { LONG_WORDS_AND_PAIRS } else { PAIRS };
+        // A chain of high order has learned a motif's short words.
+        let needs_long_words =
+            all.letters >= LETTERS_FOR_LONG_WORDS || self.corpus.background_order > 3;
+        let second = if needs_long_words { LONG_WORDS_AND_PAIRS } else { PAIRS };
         vec![first, second, WINDOWS]
     }
 
