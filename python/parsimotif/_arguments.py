@@ -5,11 +5,6 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._scalars import Path as Path
-from ._scalars import integer as integer
-from ._scalars import real as real
-from ._scalars import text as text
-
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 

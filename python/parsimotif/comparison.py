@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._arguments import integer
 from ._job import Job
+from ._scalars import integer
 from .motif import Motif
 from .motif_files import MotifSource, as_motifs
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _glyphs, _native, mdl
-from ._arguments import Floats, Path, floats, integer, text
-from ._scalars import checked_path
+from ._arguments import Floats, floats
+from ._scalars import Path, checked_path, integer, text
 from .motif import Motif
 
 if TYPE_CHECKING:

@@ -17,8 +17,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Floats, broadcast, floats, text
+from ._arguments import Floats, broadcast, floats
 from ._job import Job
+from ._scalars import text
 
 Method: TypeAlias = Literal["exact", "asymptotic", "stirling"]
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import Floats, floats, real, text
-from ._scalars import renamed
+from ._arguments import Floats, floats
+from ._scalars import real, renamed, text
 from .sequences import SequenceSource, as_sequences
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import Integers, Path, integer, text
+from ._arguments import Integers
 from ._job import Job
-from ._scalars import checked_path, flag
+from ._scalars import Path, checked_path, flag, integer, text
 from .sequences import Sequences
 
 _REGION_FIELDS = ("chromosomes", "starts", "strands")

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _glyphs, mdl
-from ._arguments import floats, real
+from ._arguments import floats
+from ._scalars import real
 from .pseudocount import PseudocountModel
 
 if TYPE_CHECKING:

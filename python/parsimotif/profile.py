@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import Floats, Integers, Path, integer, real, text
+from ._arguments import Floats, Integers
 from ._job import Job, Progress
-from ._scalars import checked_path, is_iterable, shown
+from ._scalars import Path, checked_path, integer, is_iterable, real, shown, text
 from ._values import cached_property
 from .alignment import AlignmentSource, as_input, optional_format
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Floats, broadcast, floats, real
+from ._arguments import Floats, broadcast, floats
 from ._job import Job, Progress
-from ._scalars import renamed, shown
+from ._scalars import real, renamed, shown
 from ._values import Value
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import floats, integer, real
+from ._arguments import floats
 from ._job import Job, Progress
-from ._scalars import checked_path, flag, is_iterable, renamed, shown
+from ._scalars import checked_path, flag, integer, is_iterable, real, renamed, shown
 from .hits import Hits as Hits
 from .motif import Motif
 from .motif_files import MotifSource, as_motifs

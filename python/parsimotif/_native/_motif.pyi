@@ -1,8 +1,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._arguments import Floats, Path
+from .._arguments import Floats
 from .._job import Job
+from .._scalars import Path
 from ..motif import Motif
 from ._sequences import Encoded
 

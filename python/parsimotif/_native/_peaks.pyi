@@ -1,7 +1,7 @@
 from typing import Any
 
-from .._arguments import Path
 from .._job import Job
+from .._scalars import Path
 from ._sequences import Encoded
 
 def read_peaks(

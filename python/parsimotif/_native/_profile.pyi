@@ -3,8 +3,9 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import Floats, Integers, Path
+from .._arguments import Floats, Integers
 from .._job import Job
+from .._scalars import Path
 
 @final
 class AlignedRows:

@@ -4,8 +4,9 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import Integers, Path
+from .._arguments import Integers
 from .._job import Job
+from .._scalars import Path
 
 def alphabet(name: str) -> tuple[str, str]: ...
 
