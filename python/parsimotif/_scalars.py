@@ -22,6 +22,11 @@ def shown(value: object) -> str:
     return " ".join(_SHORT.repr(value).split("\n"))
 
 
+def counted(number: int, noun: str) -> str:
+    """A number and its noun, such as "2 letters"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def integer(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
     """A whole number in a range."""
     try:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import Integers
+from .._scalars import counted
 from ..discovered import Discovery
 from ..logo import DARK_COLORS
 from .markup import Markup, facts, percent, printable, tag
@@ -88,21 +89,17 @@ def _source_name(found: Discovery) -> str | None:
     return "standard input" if source == "-" else printable(os.path.basename(source))
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _verdict(found: Discovery) -> str:
     real = sum(motif.significant for motif in found)
     counts = {"motif": real, "weak candidate": len(found) - real}
-    return " and ".join(_counted(n, noun) for noun, n in counts.items() if n) or "No motif found"
+    return " and ".join(counted(n, noun) for noun, n in counts.items() if n) or "No motif found"
 
 
 def _searched(alphabet: str, lengths: Integers, two_strands: bool) -> str:
     kind = f"{_ALPHABETS[alphabet]} sequence" if alphabet in _ALPHABETS else "sequence"
     sizes = " to ".join(f"{length:,}" for length in sorted({lengths.min(), lengths.max()}))
     strands = "both strands" if two_strands else "one strand"
-    searched = f"{_counted(len(lengths), kind)} of {sizes} letters"
+    searched = f"{counted(len(lengths), kind)} of {sizes} letters"
     return f"{searched}, searched on {strands}" if alphabet in ("dna", "rna") else searched
 
 

@@ -23,11 +23,6 @@ def say(message: str) -> None:
             print(f"parsimotif: {line}", file=sys.stderr)
 
 
-def counted(number: int, noun: str) -> str:
-    """A number and its noun, such as "2 letters"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def describe(error: Exception) -> str:
     """An exception as one line."""
     if isinstance(error, OSError) and error.filename is not None:

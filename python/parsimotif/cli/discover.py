@@ -8,9 +8,9 @@ from typing import Any
 
 from .. import _native
 from .._job import Job
-from .._scalars import text
+from .._scalars import counted, text
 from .._search import search_options, table
-from .common import check_standard_input, counted, for_each_input, output_stems, protect_inputs, say
+from .common import check_standard_input, for_each_input, output_stems, protect_inputs, say
 
 SUMMARY = "Find the motifs in DNA, RNA or protein sequences."
 EXAMPLES = """\

@@ -7,7 +7,8 @@ from typing import Any
 
 from .._job import Job
 from .._native import HitWriter, ScanQueries
-from .common import check_standard_input, counted, for_each_input, output_stems, protect_inputs, say
+from .._scalars import counted
+from .common import check_standard_input, for_each_input, output_stems, protect_inputs, say
 
 SUMMARY = "Find the hits of known motifs in sequences."
 EXAMPLES = """\
