@@ -51,7 +51,12 @@ impl Alphabet {
         self.letters().len()
     }
 
-    /// Whether this is DNA or RNA. The two share their codes, and `3 - code` is the complement.
+    /// The bits that a letter takes in a packed word.
+    pub fn bits_per_letter(&self) -> usize {
+        self.size().next_power_of_two().ilog2() as usize
+    }
+
+    /// Whether this is DNA or RNA. The two share their codes.
     pub fn is_nucleotide(&self) -> bool {
         matches!(self, Self::Dna | Self::Rna)
     }
@@ -59,6 +64,12 @@ impl Alphabet {
     /// Whether a code means the same in both alphabets.
     pub fn shares_codes_with(&self, other: &Self) -> bool {
         self == other || (self.is_nucleotide() && other.is_nucleotide())
+    }
+
+    /// The alphabet to read sequences in for motifs of this one. It is `None` for nucleotides,
+    /// since the sequences' own letters tell DNA from RNA, and with it the number of strands.
+    pub fn for_sequences(&self) -> Option<Self> {
+        (!self.is_nucleotide()).then(|| self.clone())
     }
 
     /// The letter of a code; N or X for an ambiguous one.
@@ -98,15 +109,9 @@ impl Alphabet {
 
     /// The standard alphabet that best explains how often each byte occurs.
     pub(crate) fn detect(byte_counts: &[u64; 256]) -> Self {
-        let count = |letters: &str| -> u64 {
-            let cases = letters.bytes().flat_map(|b| [b, b.to_ascii_lowercase()]);
-            cases.map(|byte| byte_counts[usize::from(byte)]).sum()
-        };
-        let (bases, either, residues) = (count("ACGTU"), count("RYSWKMBDHV"), count("EFILPQZJO"));
-        // Proteins are about a quarter ACGT. A few stray letters among bases are typing errors,
-        // to be reported, and do not make a protein.
-        let bases_per_other = if residues == 0 { 1 } else { 9 };
-        if bases < bases_per_other * (either + residues) {
+        let count = |letters| count_letters(byte_counts, letters);
+        // A few stray letters among bases are typing errors to report, and do not make a protein.
+        if !are_nucleotides(byte_counts, "ACGTU", 1) {
             Self::Protein
         } else if count("U") > count("T") {
             Self::Rna
@@ -114,6 +119,20 @@ impl Alphabet {
             Self::Dna
         }
     }
+}
+
+/// Whether the `bases` among some bytes outnumber the other letters nine times over, or `ratio`
+/// times if all of those could be IUPAC codes. Proteins are about a quarter ACGT.
+pub(crate) fn are_nucleotides(byte_counts: &[u64; 256], bases: &str, ratio: u64) -> bool {
+    let [bases, either, residues] =
+        [bases, "RYSWKMBDHV", "EFILPQZJO"].map(|letters| count_letters(byte_counts, letters));
+    bases >= (either + residues) * if residues == 0 { ratio } else { 9 }
+}
+
+/// How often any of `letters` occurs, in either case.
+pub(crate) fn count_letters(byte_counts: &[u64; 256], letters: &str) -> u64 {
+    let cases = letters.bytes().flat_map(|byte| [byte, byte.to_ascii_lowercase()]);
+    cases.map(|byte| byte_counts[usize::from(byte)]).sum()
 }
 
 impl fmt::Display for Alphabet {

@@ -2,6 +2,8 @@
 
 mod alphabet;
 pub mod background;
+mod checks;
+mod complement;
 pub mod discover;
 pub mod em;
 mod error;
@@ -12,13 +14,18 @@ mod monitor;
 pub mod motif;
 pub mod profile;
 pub mod pseudocount;
+mod region;
 pub mod scan;
+pub mod score;
 mod sequences;
 pub mod simd;
+mod sums;
 
 pub use alphabet::Alphabet;
+pub use background::Background;
 pub use error::{Error, Result};
 pub use monitor::{Monitor, Silent};
 pub use motif::Motif;
 pub use ndarray;
-pub use sequences::{Sequences, SequencesBuilder};
+pub use region::{Region, Strand};
+pub use sequences::{Preserve, Sequences, SequencesBuilder};

@@ -100,7 +100,7 @@ proptest! {
         };
         match discover(&sequences, &options, &Silent) {
             Ok(discovery) => {
-                prop_assert!(io::discovery::sites_tsv(&discovery.motifs, &sequences).is_ok());
+                prop_assert!(io::discovery::write_sites_tsv(Vec::new(), &discovery.motifs, &sequences).is_ok());
                 for found in &discovery.motifs {
                     let width = found.motif.width();
                     prop_assert!((widths.0..=widths.0 + widths.1).contains(&width));

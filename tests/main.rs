@@ -1,10 +1,13 @@
 //! The integration tests, as one binary: each further one would compile and link the same again.
 
+mod background;
 mod discover;
 mod formats;
 mod profile;
 mod pseudocount;
 mod scan;
+mod score;
+mod sequences;
 
 #[test]
 fn every_file_of_this_folder_is_a_module() -> std::io::Result<()> {

@@ -3,8 +3,8 @@
 use parsimotif::io::hits::{Format, HitWriter, Layout, read_queries};
 use parsimotif::io::{Output, Source, read_background};
 use parsimotif::ndarray::Array2;
-use parsimotif::scan::{Hits, Options, Region, Scanner, qvalues};
-use parsimotif::{Alphabet, Error, Motif, Sequences, Silent};
+use parsimotif::scan::{Hits, Options, Scanner, qvalues};
+use parsimotif::{Alphabet, Background, Error, Motif, Region, Sequences, Silent};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -31,11 +31,13 @@ fn motif(alphabet: Alphabet) -> impl Strategy<Value = Motif> {
     })
 }
 
-fn options(letters: usize) -> impl Strategy<Value = Options> {
+fn options(alphabet: Alphabet) -> impl Strategy<Value = Options> {
     let pvalue = select(vec![None, Some(1.0), Some(0.6), Some(0.01), Some(5e-324)]);
-    let weights = vec(select(vec![1e-200, 0.3, 1.0]), letters);
-    let background = proptest::option::of(weights.prop_map(|weights| {
-        weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect()
+    let weights = vec(select(vec![1e-200, 0.3, 1.0]), alphabet.size());
+    let background = proptest::option::of(weights.prop_map(move |weights| {
+        let shares: Vec<_> =
+            weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect();
+        Background::new(&alphabet, &shares).unwrap()
     }));
     (pvalue, background, select(vec![0.0, 0.1, 1e300]), any::<bool>()).prop_map(
         |(pvalue, background, pseudocounts, both_strands)| Options {
@@ -53,7 +55,7 @@ fn job() -> impl Strategy<Value = (Vec<Motif>, Vec<Vec<u8>>, Options)> {
         |alphabet| {
             let letters = alphabet.size();
             let code = prop_oneof![200 => 0..letters as u8, 1 => Just(letters as u8)];
-            (vec(motif(alphabet), 1..3), vec(vec(code, 0..300), 0..4), options(letters))
+            (vec(motif(alphabet.clone()), 1..3), vec(vec(code, 0..300), 0..4), options(alphabet))
         },
     )
 }
@@ -82,7 +84,7 @@ proptest! {
             let tolerance = |score: f64| 0.05 + 1e-5 * score.abs();
             for hit in &own {
                 let row = sequences.span(hit.sequence).start + hit.start;
-                let score = scores[[row, usize::from(hit.strand < 0)]];
+                let score = scores[[row, hit.strand as usize]];
                 prop_assert!((f64::from(score) - hit.score).abs() < tolerance(hit.score));
                 prop_assert!(score <= best[[hit.sequence, motif]]);
                 prop_assert!(hit.pvalue > 0.0 && hit.pvalue <= threshold);
@@ -106,8 +108,9 @@ proptest! {
         background in proptest::option::of(vec(proptest::num::f64::ANY, 0..6)),
         pseudocounts in proptest::num::f64::ANY,
     ) {
-        let options = Options { pvalue, background, pseudocounts, ..Options::default() };
-        match Scanner::new(&[motif], &Alphabet::Dna, &options) {
+        let background = background.map(|given| Background::new(&Alphabet::Dna, &given)).transpose();
+        let options = background.map(|background| Options { pvalue, background, pseudocounts, ..Options::default() });
+        match options.and_then(|options| Scanner::new(&[motif], &Alphabet::Dna, &options)) {
             Ok(scanner) => {
                 let hits = scanner.scan(&Sequences::new(["ACGTTGCAAGGCTA"], None)?, &Silent)?;
                 prop_assert!(hits.score.iter().all(|score| score.is_finite()));
@@ -161,5 +164,16 @@ fn a_cancelled_scan_fails_and_leaves_the_scanner_usable() -> parsimotif::Result<
     let cancelled = std::sync::atomic::AtomicBool::new(true);
     assert!(matches!(scanner.scan(&sequences, &cancelled), Err(Error::Cancelled)));
     assert_eq!(scanner.scan(&sequences, &Silent)?.start, [2, 2]);
+    Ok(())
+}
+
+#[test]
+fn hits_go_to_any_writer() -> parsimotif::Result<()> {
+    let motifs = vec![Motif::new(Alphabet::Dna, Array2::eye(4), 20.0)?];
+    let layout = Layout { format: Format::Bed, ..Layout::default() };
+    let mut writer =
+        HitWriter::with_writer("memory".into(), Vec::new(), motifs, Options::default(), layout)?;
+    writer.scan(Source::new("memory", &b">c\nTTACGTTT\n"[..], &Silent)?, &Silent)?;
+    assert_eq!(writer.finish()?, b"c\t2\t6\tmotif1\t24\t+\nc\t2\t6\tmotif1\t24\t-\n");
     Ok(())
 }

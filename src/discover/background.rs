@@ -9,15 +9,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::options::{bits_per_letter, reverse_complement_word};
-use crate::em::add_to;
+use crate::background::WordCounts;
 use crate::em::context::CodeLengths;
 use crate::em::engine::Engine;
-use crate::em::runs::Runs;
-use crate::em::sample::Sample;
 use crate::mdl::{self, Method};
+use crate::sequences::{Runs, Sample, words};
 use crate::simd::em::UNITS_PER_BIT;
-use crate::{Result, Sequences, simd};
+use crate::{Result, Sequences, complement, simd};
 
 const BLOCK: usize = 200;
 /// The spread of compositions is judged on about this many blocks.
@@ -63,14 +61,10 @@ impl Background {
         order: Option<usize>,
     ) -> Result<Self> {
         let alphabet = engine.sequences.alphabet();
-        let (size, shift) = (alphabet.size(), bits_per_letter(alphabet));
+        let (size, shift) = (alphabet.size(), alphabet.bits_per_letter());
         let highest = order.unwrap_or(if size <= 4 { HIGHEST_CHOSEN_ORDER } else { 0 });
-        let mut counts = vec![word_counts(engine, runs, sample, highest + 1, shift)?];
-        for _ in 0..highest {
-            let mut shorter = Vec::new();
-            counts[0].chunks(counts[0].len() >> shift).for_each(|part| add_to(&mut shorter, part));
-            counts.insert(0, shorter);
-        }
+        let longest = word_counts(engine, runs, sample, highest + 1, shift)?;
+        let counts = WordCounts::from_longest(alphabet, highest, &longest)?.tables;
         // Both strands were counted, but only one has to be described.
         let length = |counts: &[f64]| {
             let rows = counts
@@ -82,24 +76,17 @@ impl Background {
         let shortest = (0..=highest)
             .fold(0, |best, i| if lengths[i] + ORDER_MARGIN < lengths[best] { i } else { best });
         let order = order.unwrap_or(shortest);
-        let conditional = |counts: &[f64]| -> Vec<f32> {
-            let normalised = counts.chunks(1 << shift).flat_map(|row| {
-                let total = row.iter().sum::<f64>() + PSEUDOCOUNT * size as f64;
-                let share = move |(letter, count)| {
-                    if letter < size { (count + PSEUDOCOUNT) / total } else { 0.0 }
-                };
-                row.iter().copied().enumerate().map(share)
-            });
-            normalised.map(|p| p as f32).collect()
-        };
-        let letters = conditional(&counts[0]);
+        let chain =
+            crate::Background::from_word_counts(alphabet, order, &counts[order], PSEUDOCOUNT)?;
+        let conditional = |order| chain.table(order).iter().map(|&p| p as f32).collect::<Vec<_>>();
+        let letters = conditional(0);
         let mut background = Self {
             size,
             shift,
             order,
             composition: letters[..size].iter().map(|&p| p.into()).collect(),
-            pairs: if order == 0 { letters.repeat(1 << shift) } else { conditional(&counts[1]) },
-            chain: conditional(&counts[order]),
+            pairs: if order == 0 { letters.repeat(1 << shift) } else { conditional(1) },
+            chain: conditional(order),
             letter_prior: f32::INFINITY,
             pair_prior: f32::INFINITY,
         };
@@ -289,16 +276,13 @@ fn word_counts(
     let entries = 1 << (length * shift);
     let counts = sample.count(entries, |index, counts: &mut [u32]| {
         for run in runs.of(index) {
-            let mut word = 0;
-            for (place, &code) in engine.sequences.all_codes()[run].iter().enumerate() {
-                word = word << shift | usize::from(code);
-                counts[word & (entries - 1)] += u32::from(place + 1 >= length);
-            }
+            let codes = &engine.sequences.all_codes()[run];
+            words::rolling(codes, length, shift).for_each(|word| counts[word] += 1);
         }
         engine.monitor.check()
     })?;
     let other =
-        |word| if engine.strands() == 2 { reverse_complement_word(word, length) } else { word };
+        |word| if engine.strands() == 2 { complement::reverse_word(word, length) } else { word };
     Ok((0..entries)
         .map(|word| (f64::from(counts[word]) + f64::from(counts[other(word)])) / 2.0)
         .collect())

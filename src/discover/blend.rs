@@ -20,10 +20,8 @@ pub(super) fn larger_part(refiner: &Refiner, scored: &Scored) -> Option<(Array2<
     let likely: Vec<_> = scored.tally.sites.iter().filter(|site| site.posterior > 0.5).collect();
     let sites: Vec<Vec<usize>> = (likely.iter().step_by(likely.len().div_ceil(MOST_SITES).max(1)))
         .map(|site| {
-            let codes = corpus.codes()[site.start as usize..][..motif.nrows()]
-                .iter()
-                .map(|&code| usize::from(code));
-            if site.reverse { codes.rev().map(|code| code ^ 3).collect() } else { codes.collect() }
+            let codes = &corpus.codes()[site.start as usize..][..motif.nrows()];
+            site.strand.read(codes).map(usize::from).collect()
         })
         .collect();
     let score = |logs: &Array2<f64>, site: &[usize]| -> f64 {

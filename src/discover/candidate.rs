@@ -7,13 +7,12 @@ use super::corpus::Corpus;
 use super::options::{Rules, SiteModel};
 use super::rate::Evidence;
 use super::width::Frame;
-use crate::Result;
 use crate::em::context::{Context, bits};
 use crate::em::engine::{Keep, Placement, Query, Tally};
-use crate::em::runs::Runs;
-use crate::em::sample::Sample;
 use crate::em::{Occurrence, PositionPrior};
 use crate::mdl::exact_model_length;
+use crate::sequences::{Runs, Sample};
+use crate::{Result, complement};
 
 /// Windows with a smaller posterior are left out when the width is chosen.
 const LISTED_POSTERIOR: f32 = 0.02;
@@ -260,7 +259,7 @@ impl Refiner<'_> {
     pub fn tied(&self, candidate: &Candidate, counts: &Array2<f64>) -> Array2<f64> {
         let mut tied = counts.clone();
         if candidate.is_palindrome {
-            tied += &counts.slice(s![..;-1, ..;-1]);
+            tied += &complement::reverse_matrix(counts.view());
         }
         tied
     }

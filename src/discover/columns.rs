@@ -6,15 +6,12 @@ use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 
 use crate::em::placement::add_bits;
 use crate::mdl::exact_model_length;
-use crate::pseudocount::PseudocountModel;
+use crate::pseudocount::{INITIAL_PSEUDOCOUNTS, PseudocountModel};
 use crate::simd::em::{LANES, Lanes, exponentiate};
 use crate::{Alphabet, Result, simd};
 
-/// The optimum of the theory is one for deep columns, so pseudocounts are chosen at this depth.
-const REFERENCE_DEPTH: f64 = 500.0;
 /// Pseudocounts while EM is under way, and before the optimum is sought.
 const WORKING_PSEUDOCOUNTS: f64 = 1.0;
-const WORKING_PSEUDOCOUNTS_FOR_PROTEIN: f64 = 5.5;
 /// What a column seeded from one site gives to that site's letter, before substitution.
 const SEED_SHARE: f64 = 0.5;
 const SEED_SHARE_FOR_PROTEIN: f64 = 0.15;
@@ -88,11 +85,7 @@ impl ColumnCode {
     }
 
     fn working_pseudocounts(&self) -> f64 {
-        if self.substitution.is_some() {
-            WORKING_PSEUDOCOUNTS_FOR_PROTEIN
-        } else {
-            WORKING_PSEUDOCOUNTS
-        }
+        if self.substitution.is_some() { INITIAL_PSEUDOCOUNTS } else { WORKING_PSEUDOCOUNTS }
     }
 
     /// Probabilities to report, with the pseudocounts that describe each column in the fewest bits.
@@ -109,10 +102,9 @@ impl ColumnCode {
         for (mut row, counts) in motif.rows_mut().into_iter().zip(counts.rows()) {
             let n = counts.sum();
             if n > 1e-9 {
-                let depth = n.max(REFERENCE_DEPTH);
-                let at_depth = model.optimize(&row.to_vec(), depth, 0.0)?.alpha;
+                let (best, depth) = model.optimize_deep(&row.to_vec(), n)?;
                 // The same pseudocounts beside n sites. They may be infinite, so go through α.
-                let alpha = at_depth * depth / (at_depth * depth + (1.0 - at_depth) * n);
+                let alpha = best.alpha * depth / (best.alpha * depth + (1.0 - best.alpha) * n);
                 row.assign(&aview1(&model.smooth(&(&counts / n).to_vec(), alpha)?));
             }
         }

@@ -5,18 +5,14 @@
 //! composition of their surroundings mixed in. A comparison with shuffles mends both.
 
 use ndarray::Array2;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use super::corpus::Corpus;
 use crate::em::Occurrence;
 use crate::em::context::Context;
 use crate::em::engine::{Engine, Keep, Placement, Query, Tally};
-use crate::em::runs::Runs;
-use crate::em::sample::Sample;
 use crate::mdl::exact_model_length;
+use crate::sequences::{Preserve, Runs, Sample, Shuffler};
 use crate::{Result, Sequences};
 
 pub(super) const SAMPLED_LETTERS: usize = 1_000_000;
@@ -47,13 +43,14 @@ impl Contrast<'_> {
         let (engine, sample) = (&corpus.engine, corpus.sample(SAMPLED_LETTERS));
         let shuffle_task = |(task, indices): (usize, &[u32])| {
             let (mut codes, mut lengths) = (Vec::new(), Vec::new());
-            let (mut rng, mut exits) =
-                (Xoshiro256PlusPlus::seed_from_u64(seed ^ !(task as u64)), Default::default());
+            let mut shuffler = Shuffler::new(4, Preserve::Pairs, seed ^ !(task as u64));
             for &index in indices {
                 engine.monitor.check()?;
                 let before = codes.len();
                 for run in runs.of(index as usize) {
-                    shuffle(&corpus.codes()[run], &mut rng, &mut exits, &mut codes);
+                    let start = codes.len();
+                    codes.extend_from_slice(&corpus.codes()[run]);
+                    shuffler.shuffle(&mut codes[start..]);
                     codes.push(4);
                 }
                 lengths.push(codes.len() - before);
@@ -175,48 +172,5 @@ impl Mistakes {
             sums.without_site += weight * (1.0 - presence);
         }
         sums
-    }
-}
-
-/// Appends the bases in a new order that keeps the count of every pair. A walk that leaves each
-/// base last by the exit that it took last before cannot end early.
-fn shuffle(
-    codes: &[u8],
-    rng: &mut Xoshiro256PlusPlus,
-    exits: &mut [Vec<u8>; 4],
-    out: &mut Vec<u8>,
-) {
-    for pair in codes.windows(2).rev() {
-        exits[usize::from(pair[0])].push(pair[1]);
-    }
-    for (_, earlier) in exits.iter_mut().filter_map(|exits| exits.split_first_mut()) {
-        earlier.shuffle(rng);
-    }
-    out.extend(std::iter::successors(codes.first().copied(), |&base| {
-        exits[usize::from(base)].pop()
-    }));
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-
-    #[test]
-    fn a_shuffle_keeps_every_pair_and_changes_the_order() {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-        let pairs = |codes: &[u8]| {
-            let mut pairs: Vec<_> = codes.windows(2).map(<[u8]>::to_vec).collect();
-            pairs.sort();
-            pairs
-        };
-        for length in 1..80 {
-            let codes: Vec<u8> = (0..length).map(|_| rng.random_range(0..4)).collect();
-            let mut shuffled = Vec::new();
-            shuffle(&codes, &mut rng, &mut Default::default(), &mut shuffled);
-            assert_eq!((shuffled.len(), pairs(&shuffled)), (length, pairs(&codes)));
-            assert!(length < 30 || shuffled != codes);
-        }
     }
 }

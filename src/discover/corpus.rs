@@ -11,8 +11,7 @@ use super::options::{Options, Rules};
 use super::repeats;
 use crate::em::context::CodeLengths;
 use crate::em::engine::Engine;
-use crate::em::runs::Runs;
-use crate::em::sample::Sample;
+use crate::sequences::{Runs, Sample};
 use crate::{Monitor, Result, Sequences};
 
 /// Letters that pin down the background's few parameters.

@@ -36,7 +36,7 @@ use std::borrow::Cow;
 pub use options::{Options, SiteModel};
 pub use sites::Site;
 
-use crate::em::runs::Runs;
+use crate::sequences::Runs;
 use crate::{Monitor, Motif, Result, Sequences};
 use corpus::Corpus;
 use options::Rules;

@@ -2,13 +2,12 @@
 
 use std::str::FromStr;
 
+use crate::background::WordCounts;
 use crate::limits::{self, Limit};
 use crate::{Alphabet, Error, Motif, Result, Sequences};
 
 const MIN_WIDTH: usize = 6;
 const MAX_WIDTH: usize = 30;
-/// The most entries in the background's table: order 8 for nucleotides, and 3 for protein.
-const BACKGROUND_ENTRIES: usize = 1 << 20;
 /// With fewer sequences, a comparison with shuffles is all noise.
 const SEQUENCES_TO_DISCRIMINATE: usize = 200;
 const MIN_MOTIFS: Limit = Limit { what: "min_motifs", most: 1000 };
@@ -146,7 +145,7 @@ impl Options<'_> {
             return bad("max_motifs", format!("must be at least {}", self.min_motifs.max(1)));
         }
         MIN_MOTIFS.check(self.min_motifs)?;
-        let most = BACKGROUND_ENTRIES.ilog2() as usize / bits_per_letter(alphabet) - 1;
+        let most = WordCounts::highest_order(alphabet);
         Limit { what: "background_order", most: most.min(8) }
             .check(self.background_order.unwrap_or(0))?;
 
@@ -175,16 +174,4 @@ impl Options<'_> {
                 && self.start.is_none(),
         })
     }
-}
-
-/// The bits that a letter takes in a packed word.
-pub(super) fn bits_per_letter(alphabet: &Alphabet) -> usize {
-    alphabet.size().next_power_of_two().ilog2() as usize
-}
-
-/// The reverse complement of a word of `length` bases, packed in two bits each.
-pub(super) fn reverse_complement_word(word: usize, length: usize) -> usize {
-    const LOW_BITS: usize = usize::MAX / 3;
-    let mirrored = (!word).reverse_bits() >> (usize::BITS as usize - 2 * length);
-    (mirrored & LOW_BITS) << 1 | mirrored >> 1 & LOW_BITS
 }

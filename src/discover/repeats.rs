@@ -11,12 +11,11 @@ use rayon::prelude::*;
 
 use super::columns::ColumnCode;
 use super::corpus::Corpus;
-use super::options::{Rules, bits_per_letter};
+use super::options::Rules;
 use super::width::Frame;
-use crate::Result;
 use crate::em::engine::{Engine, Window};
-use crate::em::runs::Runs;
-use crate::em::sample::Sample;
+use crate::sequences::{Runs, Sample, words::rolling_with_reverse};
+use crate::{Result, Strand};
 
 /// One word in this many is indexed.
 const SPARSITY: u64 = 6;
@@ -138,7 +137,7 @@ impl<'a> Index<'a> {
         Self {
             engine,
             runs,
-            word_length: word_bits.div_ceil(bits_per_letter(alphabet)),
+            word_length: word_bits.div_ceil(alphabet.bits_per_letter()),
             max_width,
             // Repeats are nucleotides over two thirds alike, but proteins over six sevenths:
             // the motifs of a protein family are what its members have in common.
@@ -159,23 +158,20 @@ impl<'a> Index<'a> {
     ) -> Result<()> {
         const BATCH: usize = 1024;
         let sequences = self.engine.sequences;
-        let shift = bits_per_letter(sequences.alphabet());
-        let (bits, two_strands) = (self.word_length * shift, self.engine.strands() == 2);
-        let (mut forward, mut reverse, mut last) = (0u64, 0u64, run.start);
+        let shift = sequences.alphabet().bits_per_letter();
+        let (length, two_strands) = (self.word_length, self.engine.strands() == 2);
         words.resize(BATCH, Word::default());
-        for codes in sequences.all_codes()[run.clone()].chunks(BATCH) {
+        for first in run.clone().step_by(BATCH) {
             self.engine.monitor.check()?;
             let mut kept = 0;
-            for &code in codes {
-                forward = (forward << shift | u64::from(code)) & ((1 << bits) - 1);
-                reverse = reverse >> 2 | u64::from(code ^ 3) << (bits - 2);
+            let codes = &sequences.all_codes()[first..run.end.min(first + BATCH + length - 1)];
+            for ([forward, reverse], last) in
+                rolling_with_reverse(codes, length, shift).zip(first + length - 1..)
+            {
                 let flipped = two_strands & (reverse < forward);
                 let hash = if flipped { reverse } else { forward }.wrapping_mul(MIXER);
                 words[kept] = Word { hash, last: last as u32, flipped };
-                last += 1;
-                kept += usize::from(
-                    (hash < u64::MAX / SPARSITY) & (last >= run.start + self.word_length),
-                );
+                kept += usize::from(hash < u64::MAX / SPARSITY);
             }
             visit(&words[..kept]);
         }
@@ -253,7 +249,7 @@ impl<'a> Index<'a> {
             let copy = here.checked_add_signed(step).filter(|at| open.contains(at))?;
             let original = there.checked_add_signed(if flipped { -step } else { step });
             let original = original.filter(|at| source.contains(at) && *at < copy)?;
-            Some(if codes[copy] == codes[original] ^ (3 * u8::from(flipped)) {
+            Some(if codes[copy] == Strand::BOTH[usize::from(flipped)].letter(codes[original]) {
                 1
             } else {
                 self.mismatch

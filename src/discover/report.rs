@@ -8,9 +8,9 @@ use super::contrast::{self, Contrast};
 use super::options::{Options, SiteModel};
 use super::width::Frame;
 use super::{DiscoveredMotif, sites};
-use crate::em::runs::Runs;
 use crate::mdl::entropy;
-use crate::{Motif, Result};
+use crate::sequences::Runs;
+use crate::{Motif, Result, complement};
 
 /// A motif in about two fifths of the sequences has this area, and then keeps the lead.
 const SAFE_AREA: f64 = 0.7;
@@ -50,7 +50,7 @@ impl Accepted {
         if may_flip && refiner.rules.strands == 2 && 2.0 * purines() < probabilities.nrows() as f64
         {
             for matrix in [&mut probabilities, &mut candidate.motif] {
-                *matrix = matrix.slice(s![..;-1, ..;-1]).as_standard_layout().into_owned();
+                *matrix = complement::reverse_matrix(matrix.view());
             }
         }
         Ok(Self { candidate, probabilities, sites: scored.sites(), bits_saved })
@@ -105,7 +105,7 @@ pub(super) fn call_sites(
         let core = sites::core(&found.candidate.motif, &corpus.composition);
         let mut claimed: Vec<_> = sites
             .iter()
-            .map(|site| core(sequences.offsets()[site.sequence] + site.start, site.reverse))
+            .map(|site| core(sequences.offsets()[site.sequence] + site.start, site.strand))
             .collect();
         claimed.sort_by_key(|letters| letters.start);
         unclaimed = unclaimed.without(claimed);

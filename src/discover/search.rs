@@ -10,7 +10,7 @@ use super::options::{Options, Rules, SiteModel};
 use super::race::Race;
 use super::report::{self, Accepted};
 use super::{DiscoveredMotif, blend, control, repeats, sites};
-use crate::em::sample::Sample;
+use crate::sequences::Sample;
 use crate::{Motif, Result, Sequences};
 
 /// The first motif found is not always the best, so at least this many are looked for.

@@ -6,9 +6,9 @@ use ndarray::Array2;
 
 use super::candidate::{Refiner, Scored};
 use super::options::SiteModel;
-use crate::Result;
 use crate::em::context::Context;
 use crate::em::engine::{Keep, Placement, Query, Tally, Window};
+use crate::{Result, Strand};
 
 /// Windows at least this likely to be sites are hidden from the search for later motifs.
 const HIDDEN_POSTERIOR: f32 = 0.15;
@@ -24,8 +24,8 @@ pub struct Site {
     pub sequence: usize,
     /// The first letter, counted from 0 on the forward strand.
     pub start: usize,
-    /// Whether the motif reads along the reverse strand.
-    pub reverse: bool,
+    /// The strand that the motif reads along.
+    pub strand: Strand,
     /// The probability of a site at this start, on either strand.
     pub posterior: f64,
 }
@@ -49,7 +49,7 @@ pub(super) fn call(
         let site = |window: &Window| Site {
             sequence,
             start: window.start as usize - offsets[sequence],
-            reverse: window.reverse,
+            strand: window.strand,
             posterior: f64::from(window.posterior).min(1.0),
         };
         if site_model != SiteModel::AnyNumber {
@@ -104,14 +104,14 @@ pub(super) fn footprint(refiner: &Refiner, scored: &Scored) -> Result<Vec<Range<
         .iter()
         .chain(&further)
         .filter(|window| window.posterior >= HIDDEN_POSTERIOR);
-    Ok(likely.map(|window| core(window.start as usize, window.reverse)).collect())
+    Ok(likely.map(|window| core(window.start as usize, window.strand)).collect())
 }
 
 /// What gives the letters under a motif's informative columns, from a site's start and strand.
 pub(super) fn core(
     motif: &Array2<f64>,
     composition: &[f64],
-) -> impl Fn(usize, bool) -> Range<usize> + use<> {
+) -> impl Fn(usize, Strand) -> Range<usize> + use<> {
     let information = |column: &usize| -> f64 {
         motif.row(*column).iter().zip(composition).map(|(p, q)| p * (p / q).log2()).sum()
     };
@@ -119,8 +119,8 @@ pub(super) fn core(
     let informative = || (0..width).filter(|column| information(column) >= CORE_BITS);
     let (first, last) =
         (informative().next().unwrap_or(0), informative().next_back().unwrap_or(width - 1));
-    move |start, reverse| {
-        let start = start + if reverse { width - 1 - last } else { first };
+    move |start, strand| {
+        let start = start + if strand == Strand::Reverse { width - 1 - last } else { first };
         start..start + last - first + 1
     }
 }

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::columns::ColumnCode;
 use super::corpus::Corpus;
 use super::options::Rules;
-use crate::em::add_to;
+use crate::complement;
 use crate::em::engine::Window;
-use crate::em::runs::Runs;
+use crate::sequences::Runs;
+use crate::sums::add_to;
 
 /// A column must save this share of a letter's bits: among many flanks, some save a little by luck.
 const TOLL: f64 = 0.25;
@@ -47,7 +48,7 @@ impl Frame {
                 let around = start.saturating_sub(margin)..start + width + margin;
                 let mut runs = runs.within(site.sequence as usize, around);
                 let Some(run) = runs.find(|run| run.contains(&start)) else { continue };
-                let (skipped, strand) = (run.start + margin - start, usize::from(site.reverse));
+                let (skipped, strand) = (run.start + margin - start, site.strand as usize);
                 for (row, &code) in counts[strand][skipped * size..]
                     .chunks_exact_mut(size)
                     .zip(&corpus.codes()[run.clone()])
@@ -129,7 +130,7 @@ impl Frame {
             let pooled: Vec<f64> = self
                 .row(left)
                 .iter()
-                .zip(self.row(right).iter().rev())
+                .zip(complement::reverse_rows(self.row(right)))
                 .map(|(a, b)| a + b)
                 .collect();
             self.plain_bits[left] + self.plain_bits[right] - code.length(&pooled)

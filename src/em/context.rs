@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::windows::{BLOCK, Place, Windows};
-use crate::Result;
 use crate::simd::em::{self as kernels, LANES, Lanes, UNITS_PER_BIT};
+use crate::{Result, complement};
 
 /// Stands for log2(0): it rules a state out, yet sums and differences of it stay finite.
 const IMPOSSIBLE: f64 = -1e4;
@@ -94,8 +94,8 @@ pub(crate) struct Weights {
 
 /// A distribution in bits for each strand. The second is meaningful for nucleotides only.
 fn strand_tables(distribution: &[f64]) -> [Vec<f64>; 2] {
-    let forward = || distribution.iter().map(|&p| bits(p));
-    [forward().chain([0.0]).collect(), forward().rev().chain([0.0]).collect()]
+    let forward: Vec<_> = distribution.iter().map(|&p| bits(p)).collect();
+    [[&forward[..], &[0.0]].concat(), complement::reverse_rows(&forward).chain([0.0]).collect()]
 }
 
 impl<'a> Context<'a> {
@@ -225,8 +225,8 @@ impl<'a> Context<'a> {
     ) -> [Vec<f64>; 2] {
         let size = motif.ncols();
         let side = |side: usize| {
-            (0..size)
-                .map(move |a| (counts[0][side][a] + counts[1][1 - side][size - 1 - a]).max(0.0))
+            let reverse = complement::reverse_rows(&counts[1][1 - side][..size]);
+            counts[0][side].iter().zip(reverse).map(|(a, b)| (a + b).max(0.0))
         };
         if let Self::Shared { .. } = self {
             let outside = side(0).zip(side(1)).zip(motif.columns());

@@ -8,11 +8,13 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::sample::Sample;
-use super::step::Stepper;
-use super::{Contexts, Model, Occurrence, PositionPrior, Posteriors, m_step};
-use crate::background::{self, checked_sum};
+use super::model::{Contexts, Model, Occurrence};
+use super::position::PositionPrior;
+use super::step::{Posteriors, Stepper, m_step};
+use crate::background::{self, Background};
+use crate::checks::checked_sum;
 use crate::limits::{self, Limit};
+use crate::sequences::Sample;
 use crate::{Error, Monitor, Motif, Result, Sequences};
 
 const RESTARTS: Limit = Limit { what: "restarts", most: 1_000_000 };
@@ -37,9 +39,9 @@ pub enum Start {
 #[derive(Clone, Debug)]
 pub struct FitOptions {
     /// The starting left context. By default it is the sequences' composition.
-    pub left: Option<Vec<f64>>,
+    pub left: Option<Background>,
     /// The starting right context, likewise.
-    pub right: Option<Vec<f64>>,
+    pub right: Option<Background>,
     /// Fit one background for both sides, starting from `left`.
     pub shared_background: bool,
     /// The starting occurrence, and whether it is shared.
@@ -109,8 +111,9 @@ pub fn fit_motif(
             motif_of(sequences, width, |_, letter| composition[letter])?
         }
     };
-    let mut model = first_model(motif, &composition, options)?
-        .checked(sequences.alphabet(), sequences.len())?;
+    let mut model =
+        first_model(motif, Background::new(sequences.alphabet(), &composition)?, options)?;
+    model.check_for(sequences.alphabet(), sequences.len())?;
     let stepper = Stepper::new(sequences, &model, monitor)?;
     let fitter = Fitter { sequences, stepper, composition, options, monitor };
     if let Start::Width(_) = start {
@@ -147,8 +150,8 @@ fn motif_of(
     Motif::new(alphabet.clone(), matrix, 1.0)
 }
 
-fn first_model(motif: Motif, composition: &[f64], options: &FitOptions) -> Result<Model> {
-    let side = |given: &Option<Vec<f64>>| given.clone().unwrap_or_else(|| composition.to_vec());
+fn first_model(motif: Motif, composition: Background, options: &FitOptions) -> Result<Model> {
+    let side = |given: &Option<Background>| given.as_ref().unwrap_or(&composition).clone();
     let contexts = if !options.shared_background {
         Contexts::Separate { left: side(&options.left), right: side(&options.right) }
     } else if options.right.is_none() || options.right == options.left {
@@ -169,7 +172,7 @@ struct Run {
     model: Model,
     log_likelihoods: Vec<f64>,
     /// The last log-likelihood plus the log prior that the pseudocounts stand for.
-    objective: f64,
+    objective_nats: f64,
     converged: bool,
 }
 
@@ -191,12 +194,12 @@ impl Fitter<'_> {
     ) -> Result<Run> {
         let least_gain = self.options.tolerance * sample.iter().len() as f64;
         let mut run =
-            Run { model, log_likelihoods: Vec::new(), objective: f64::NAN, converged: false };
+            Run { model, log_likelihoods: Vec::new(), objective_nats: f64::NAN, converged: false };
         loop {
             let expectation = self.stepper.expect(sample, &run.model, false)?;
-            let objective = expectation.log_likelihood + self.log_prior(&run.model);
-            run.converged = least_gain > 0.0 && objective - run.objective < least_gain;
-            run.objective = objective;
+            let objective_nats = expectation.log_likelihood + self.log_prior_nats(&run.model);
+            run.converged = least_gain > 0.0 && objective_nats - run.objective_nats < least_gain;
+            run.objective_nats = objective_nats;
             run.log_likelihoods.push(expectation.log_likelihood);
             if run.converged || run.log_likelihoods.len() > steps {
                 return Ok(run);
@@ -206,7 +209,7 @@ impl Fitter<'_> {
         }
     }
 
-    fn log_prior(&self, model: &Model) -> f64 {
+    fn log_prior_nats(&self, model: &Model) -> f64 {
         let standard = background::standard(model.motif.alphabet());
         let sides = model.contexts.sides();
         let contexts = sides[..if self.options.shared_background { 1 } else { 2 }].iter().copied();
@@ -254,7 +257,7 @@ impl Fitter<'_> {
             Ok((start.motif, run))
         };
         let better = |a: (Motif, Run), b: (Motif, Run)| {
-            Ok(if b.1.objective > a.1.objective { b } else { a })
+            Ok(if b.1.objective_nats > a.1.objective_nats { b } else { a })
         };
         let from_window = |&start: &usize| {
             motif_of(sequences, width, |column, letter| {
@@ -277,7 +280,9 @@ impl Fitter<'_> {
             };
             let moved = SHIFTS.par_iter().map(shifted).map(trial).try_reduce_with(better);
             match moved.transpose()? {
-                Some(moved) if moved.1.objective > best.objective + 0.1 => (start, best) = moved,
+                Some(moved) if moved.1.objective_nats > best.objective_nats + 0.1 => {
+                    (start, best) = moved
+                }
                 _ => break,
             }
         }

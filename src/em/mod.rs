@@ -3,7 +3,8 @@
 //! A sequence holds the motif with some probability, at any one of its valid starts. Letters
 //! before the site are drawn from a left context, and letters after it from a right one. A sequence
 //! without the motif is all left or all right context, with equal odds. A step takes time in
-//! proportion to the letters times the width.
+//! proportion to the letters times the width. The model is that of "Lecture Notes on Expectation
+//! Maximization" (BCB/GDCB/STAT/COM S 568, 2009).
 //!
 //! ```
 //! use parsimotif::em::{FitOptions, Start, fit_motif};
@@ -22,8 +23,7 @@ mod fit;
 mod model;
 pub(crate) mod placement;
 mod position;
-pub(crate) mod runs;
-pub(crate) mod sample;
+mod query;
 mod step;
 mod task;
 mod windows;
@@ -33,9 +33,3 @@ pub use fit::{Fit, FitOptions, Start, fit_motif};
 pub use model::{Contexts, Model, Occurrence};
 pub use position::{PositionCounts, PositionPrior};
 pub use step::{Expectation, Posteriors, e_step, m_step};
-
-/// Adds `part` to `sum`, which grows to hold it.
-pub(crate) fn add_to<T: Copy + Default + std::ops::AddAssign>(sum: &mut Vec<T>, part: &[T]) {
-    sum.resize(sum.len().max(part.len()), T::default());
-    sum.iter_mut().zip(part).for_each(|(sum, &part)| *sum += part);
-}

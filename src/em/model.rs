@@ -1,8 +1,7 @@
 //! The parameters that EM fits.
 
-use super::PositionPrior;
-use crate::background::distribution;
-use crate::{Alphabet, Error, Motif, Result, limits};
+use super::position::PositionPrior;
+use crate::{Alphabet, Background, Error, Motif, Result, limits};
 
 /// A motif, and all else that the probability of a sequence depends on.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,17 +18,17 @@ pub struct Model {
     pub both_strands: bool,
 }
 
-/// The distributions of the letters outside a site.
+/// The backgrounds of the letters outside a site. Only their letter frequencies are used.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Contexts {
     /// One for both sides.
-    Shared(Vec<f64>),
+    Shared(Background),
     /// One for each side, on the motif's own strand.
     Separate {
         /// Upstream of the site.
-        left: Vec<f64>,
+        left: Background,
         /// Downstream of it.
-        right: Vec<f64>,
+        right: Background,
     },
 }
 
@@ -46,8 +45,8 @@ impl Contexts {
     /// The left and the right distribution.
     pub fn sides(&self) -> [&[f64]; 2] {
         match self {
-            Self::Shared(both) => [both, both],
-            Self::Separate { left, right } => [left, right],
+            Self::Shared(both) => [both.frequencies(); 2],
+            Self::Separate { left, right } => [left.frequencies(), right.frequencies()],
         }
     }
 }
@@ -68,15 +67,15 @@ impl Model {
             Occurrence::Shared(_) => 1,
             Occurrence::PerSequence(each) => each.len().max(1),
         };
-        self.checked(self.motif.alphabet(), sequences).map(drop)
+        self.check_for(self.motif.alphabet(), sequences)
     }
 
     pub(crate) fn strands(&self) -> usize {
         1 + usize::from(self.both_strands)
     }
 
-    /// A copy that is known to suit `sequences` sequences of `alphabet`.
-    pub(crate) fn checked(&self, alphabet: &Alphabet, sequences: usize) -> Result<Self> {
+    /// Fails unless the model suits `sequences` sequences of `alphabet`.
+    pub(crate) fn check_for(&self, alphabet: &Alphabet, sequences: usize) -> Result<()> {
         limits::FITTED_WIDTH.check(self.motif.width())?;
         if !self.motif.alphabet().shares_codes_with(alphabet) {
             let message =
@@ -100,15 +99,10 @@ impl Model {
                 format!("must be from 0 to 1, but got {bad}"),
             ));
         }
-        let contexts = match &self.contexts {
-            Contexts::Shared(both) => {
-                Contexts::Shared(distribution("left", both, alphabet.size())?)
-            }
-            Contexts::Separate { left, right } => Contexts::Separate {
-                left: distribution("left", left, alphabet.size())?,
-                right: distribution("right", right, alphabet.size())?,
-            },
+        let (left, right) = match &self.contexts {
+            Contexts::Shared(both) => (both, both),
+            Contexts::Separate { left, right } => (left, right),
         };
-        Ok(Self { contexts, ..self.clone() })
+        left.frequencies_of("left", alphabet).and(right.frequencies_of("right", alphabet)).map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::background::checked_sum;
+use crate::checks::checked_sum;
 use crate::simd::em::LANES;
 use crate::{Error, Result};
 
@@ -161,7 +161,7 @@ impl PositionTable {
 
 impl std::ops::AddAssign<&Self> for PositionCounts {
     fn add_assign(&mut self, other: &Self) {
-        super::add_to(&mut self.sites, &other.sites);
-        super::add_to(&mut self.exposure, &other.exposure);
+        crate::sums::add_to(&mut self.sites, &other.sites);
+        crate::sums::add_to(&mut self.exposure, &other.exposure);
     }
 }

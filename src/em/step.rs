@@ -6,12 +6,14 @@ use ndarray::{Array2, ArrayView2};
 
 use super::context::Context;
 use super::engine::{Engine, Keep, Placement, Query};
-use super::runs::Runs;
-use super::sample::Sample;
-use super::{Contexts, Model, Occurrence, PositionCounts, add_to};
-use crate::background::{self, checked_sum};
+use super::model::{Contexts, Model, Occurrence};
+use super::position::PositionCounts;
+use crate::background::{self, Background};
+use crate::checks::checked_sum;
 use crate::limits::Limit;
+use crate::sequences::{Runs, Sample};
 use crate::simd::em::count_letters;
+use crate::sums::add_to;
 use crate::{Error, Monitor, Motif, Result, Sequences, limits, simd};
 
 /// A position prior takes tables as long as the longest sequence.
@@ -90,8 +92,8 @@ pub fn e_step(
     posteriors: bool,
     monitor: &dyn Monitor,
 ) -> Result<Expectation> {
-    let model = model.checked(sequences.alphabet(), sequences.len())?;
-    Stepper::new(sequences, &model, monitor)?.expect(&Sample::all(sequences), &model, posteriors)
+    model.check_for(sequences.alphabet(), sequences.len())?;
+    Stepper::new(sequences, model, monitor)?.expect(&Sample::all(sequences), model, posteriors)
 }
 
 /// The model that follows `model`, given its expected counts.
@@ -102,7 +104,7 @@ pub fn m_step(model: &Model, expectation: &Expectation, pseudocounts: f64) -> Re
     let Expectation { motif_counts, left_counts, right_counts, presence, eligible, .. } =
         expectation;
     let (alphabet, old_motif) = (model.motif.alphabet(), model.motif.probabilities());
-    let model = model.checked(alphabet, presence.len())?;
+    model.check_for(alphabet, presence.len())?;
     let sizes = [left_counts.len(), right_counts.len(), alphabet.size()];
     if motif_counts.dim() != old_motif.dim()
         || sizes != [sizes[2]; 3]
@@ -123,14 +125,17 @@ pub fn m_step(model: &Model, expectation: &Expectation, pseudocounts: f64) -> Re
         let column = estimate(&counts.to_vec(), &row.to_vec())?;
         row.assign(&ndarray::aview1(&column));
     }
+    let context = |counts: &[f64], old: &Background| {
+        Background::new(alphabet, &estimate(counts, old.frequencies())?)
+    };
     let contexts = match &model.contexts {
         Contexts::Shared(both) => {
             let pooled: Vec<_> = left_counts.iter().zip(right_counts).map(|(a, b)| a + b).collect();
-            Contexts::Shared(estimate(&pooled, both)?)
+            Contexts::Shared(context(&pooled, both)?)
         }
         Contexts::Separate { left, right } => Contexts::Separate {
-            left: estimate(left_counts, left)?,
-            right: estimate(right_counts, right)?,
+            left: context(left_counts, left)?,
+            right: context(right_counts, right)?,
         },
     };
     let sites = checked_sum("expectation", presence)?;
@@ -183,11 +188,12 @@ impl<'a> Stepper<'a> {
 
     /// The E step of a checked model.
     pub fn expect(&self, sample: &Sample, model: &Model, posteriors: bool) -> Result<Expectation> {
+        let [left, right] = model.contexts.sides();
         let query = Query {
             motif: &model.motif.probabilities().to_owned(),
             context: match &model.contexts {
-                Contexts::Shared(both) => Context::shared(both, &self.letter_counts),
-                Contexts::Separate { left, right } => Context::sided(left, right),
+                Contexts::Shared(_) => Context::shared(left, &self.letter_counts),
+                Contexts::Separate { .. } => Context::sided(left, right),
             },
             placement: Placement::AtMostOne(&model.occurrence),
             position: model.position.as_ref(),

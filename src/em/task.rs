@@ -6,12 +6,12 @@
 use ndarray::Array2;
 
 use super::context::{Baseline, Weights};
-use super::engine::{Engine, Keep, Placement, Query, Tally, Window};
 use super::placement::{self, Contender};
 use super::position::PositionTable;
-use super::runs::Runs;
+use super::query::{Keep, Placement, Query, Tally, Window};
 use super::windows::{BLOCK, Place, Windows};
 use super::words::Words;
+use crate::sequences::Runs;
 use crate::simd::em::{self as kernels, LANES, Lanes};
 use crate::{Monitor, Result, Sequences, simd};
 
@@ -55,17 +55,19 @@ pub(super) struct Task<'a> {
 
 impl<'a> Task<'a> {
     pub fn new(
-        engine: &'a Engine,
+        sequences: &'a Sequences,
+        monitor: &'a dyn Monitor,
+        words: &'a Words,
         query: &'a Query,
         scores: &'a [Lanes],
         positions: Option<&'a PositionTable>,
     ) -> Self {
-        let (words, (width, size)) = (&engine.words, query.motif.dim());
+        let (width, size) = query.motif.dim();
         let entries = positions.map_or(0, |table| table.log_weights.len());
         let zeros = || vec![0.0; size + 1];
         Self {
-            sequences: engine.sequences,
-            monitor: engine.monitor,
+            sequences,
+            monitor,
             words,
             query,
             scores,
@@ -263,12 +265,8 @@ impl<'a> Task<'a> {
             self.tally.sites.extend(self.lanes.iter().map(|&lane| {
                 let (start, strand) = slot.windows.locate(stretch, lane);
                 let posterior = values[lane / LANES].0[lane % LANES] * scale;
-                Window {
-                    sequence: slot.at.sequence as u32,
-                    start: start as u32,
-                    reverse: strand == 1,
-                    posterior,
-                }
+                let (sequence, start) = (slot.at.sequence as u32, start as u32);
+                Window { sequence, start, strand, posterior }
             }));
         }
     }

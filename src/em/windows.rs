@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::words::Words;
 use crate::simd::Level;
 use crate::simd::em::{LANES, Lanes};
-use crate::{Monitor, Result, Sequences};
+use crate::{Monitor, Result, Sequences, Strand};
 
 /// Starts or letters that are worked on between two looks at the monitor.
 pub(crate) const BLOCK: usize = 1 << 16;
@@ -100,10 +100,10 @@ impl Windows {
     }
 
     /// The start and strand of a lane, numbered through the stretch's vectors.
-    pub fn locate(&self, stretch: &Stretch, lane: usize) -> (usize, usize) {
+    pub fn locate(&self, stretch: &Stretch, lane: usize) -> (usize, Strand) {
         let (vector, lane) = (lane / LANES, lane % LANES);
         let start = stretch.origin + (vector << self.shift) + (lane & ((1 << self.shift) - 1));
-        (start, lane >> self.shift)
+        (start, Strand::BOTH[lane >> self.shift])
     }
 
     /// Calls `visit(start, value)` on every valid window of one strand, in order.

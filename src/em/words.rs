@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 
 use crate::simd::em::{LANES, Lanes, Text, pack_bases};
-use crate::{Sequences, simd};
+use crate::{Sequences, Strand, simd};
 
 /// A table is rebuilt at every step, so it must be this many times smaller than the data.
 const LETTERS_PER_TABLE_ROW: usize = 24;
@@ -87,12 +87,17 @@ impl Words {
     }
 
     /// For the letter `offset` places into a vector: each lane whose window holds it, the motif's
-    /// column there, and what to XOR its code with for the lane's strand.
-    fn cells(&self, width: usize, offset: usize) -> impl Iterator<Item = (usize, usize, usize)> {
+    /// column there, and the lane's strand.
+    fn cells(&self, width: usize, offset: usize) -> impl Iterator<Item = (usize, usize, Strand)> {
         let shift = self.vector_shift();
         (0..LANES).filter_map(move |lane| {
             let column = offset.checked_sub(lane & ((1 << shift) - 1)).filter(|&c| c < width)?;
-            Some(if lane >> shift == 0 { (lane, column, 0) } else { (lane, width - 1 - column, 3) })
+            let strand = Strand::BOTH[lane >> shift];
+            Some((
+                lane,
+                if strand == Strand::Forward { column } else { width - 1 - column },
+                strand,
+            ))
         })
     }
 
@@ -106,9 +111,10 @@ impl Words {
             let mut prefixes = 1;
             for offset in term * self.length..(term + 1) * self.length {
                 by_letter.fill(Lanes::default());
-                for (lane, column, flip) in self.cells(width, offset) {
+                for (lane, column, strand) in self.cells(width, offset) {
                     for (letter, lanes) in by_letter.iter_mut().enumerate() {
-                        lanes.0[lane] = scores[column * size + (letter ^ flip)];
+                        lanes.0[lane] =
+                            scores[column * size + usize::from(strand.letter(letter as u8))];
                     }
                 }
                 for prefix in (0..prefixes).rev() {
@@ -144,9 +150,10 @@ impl Words {
                     }
                     rows[prefix] = total;
                 }
-                for (lane, column, flip) in self.cells(width, offset) {
+                for (lane, column, strand) in self.cells(width, offset) {
                     for (letter, lanes) in by_letter.iter().enumerate() {
-                        counts[[column, letter ^ flip]] += f64::from(lanes.0[lane]);
+                        let letter = usize::from(strand.letter(letter as u8));
+                        counts[[column, letter]] += f64::from(lanes.0[lane]);
                     }
                 }
             }

@@ -38,6 +38,10 @@ impl Output {
         }
     }
 
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Names this file in an error from writing to it.
     pub fn error(&self, source: io::Error) -> Error {
         Error::Io { path: self.name.clone(), source }

@@ -18,7 +18,7 @@ use std::str::FromStr;
 
 pub(crate) use exact::exact_model_length;
 
-use crate::background::{checked_sum, probability_sum};
+use crate::checks::{checked_sum, probability_sum};
 use crate::{Error, Result, limits};
 
 /// How a model's length is computed. With k = K - 1:

@@ -1,13 +1,15 @@
-//! Finding the motifs of a collection that are most like a given one.
+//! How alike two motifs are, at the offset and on the strand where they agree best.
+
+use ndarray::Array2;
 
 use super::Motif;
 use crate::background::standard;
-use crate::{Alphabet, Error, Monitor, Result};
+use crate::{Alphabet, Error, Monitor, Result, Strand, complement};
 
 /// Similarities closer than this differ by rounding alone, as the two strands of a palindrome do.
 const TIE: f64 = 1e-9;
 /// Offsets between two looks at the monitor.
-const OFFSETS_PER_CHECK: usize = 256;
+const OFFSETS_PER_CHECK: isize = 256;
 
 /// A known motif, laid against the query where they agree best.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +18,7 @@ pub struct Match {
     pub index: usize,
     /// The query's column at which the known motif starts; negative if it starts before the query.
     pub offset: isize,
-    /// 1, or -1 if it is the known motif's reverse complement that starts there.
+    /// The [sign](Strand::sign) of the known motif's strand that starts there.
     pub strand: i8,
     /// From 0 to 1.
     pub similarity: f64,
@@ -53,20 +55,26 @@ pub fn closest_matches(
         return Err(Error::argument("known", message));
     }
     let background = standard(alphabet);
-    let strands: &[i8] = if *alphabet == Alphabet::Dna { &[1, -1] } else { &[1] };
+    let strands = if *alphabet == Alphabet::Dna { 2 } else { 1 };
     let query = direction(motif, &background);
     let mut matches = Vec::new();
     for (index, other) in known.iter().enumerate().filter(|(_, other)| is_comparable(other)) {
-        let mut target = direction(other, &background);
+        let target = on_strands(direction(other, &background), strands);
         let mut best = Match { index, offset: 0, strand: 1, similarity: 0.0 };
-        for &strand in strands {
-            let (offset, similarity) = best_overlap(&query, &target, background.len(), monitor)?;
-            if similarity > best.similarity + TIE {
-                best = Match { index, offset, strand, similarity: similarity.min(1.0) };
-            }
-            // Reversing both the columns and ACGT gives the reverse complement.
-            target.reverse();
-        }
+        overlaps(&query, &target, background.len()).try_for_each(
+            |(strand, offset, ours, theirs)| {
+                let similarity = dot(ours, theirs);
+                if similarity > best.similarity + TIE {
+                    best = Match {
+                        index,
+                        offset,
+                        strand: strand.sign(),
+                        similarity: similarity.min(1.0),
+                    };
+                }
+                if offset % OFFSETS_PER_CHECK == 0 { monitor.check() } else { Ok(()) }
+            },
+        )?;
         matches.extend(Some(best).filter(|best| best.similarity > 0.0));
     }
     // The sort is stable, so that ties keep the collection's order.
@@ -87,26 +95,59 @@ fn direction(motif: &Motif, background: &[f64]) -> Vec<f64> {
     values
 }
 
-/// The offset of `target` in `query`, in columns of `letters` values, with the largest product.
-fn best_overlap(
-    query: &[f64],
-    target: &[f64],
+/// A motif's departures from a background, for comparisons in which a piece is like the whole.
+#[derive(Clone)]
+pub(crate) struct Shape {
+    /// One for each strand, of shape (width, letters).
+    strands: Vec<Vec<f32>>,
     letters: usize,
-    monitor: &dyn Monitor,
-) -> Result<(isize, f64)> {
-    let offsets = 1 - (target.len() / letters) as isize..(query.len() / letters) as isize;
-    let mut best = (0, 0.0);
-    for (step, offset) in offsets.enumerate() {
-        if step % OFFSETS_PER_CHECK == 0 {
-            monitor.check()?;
-        }
-        let (in_query, in_target) = (offset.max(0).unsigned_abs(), offset.min(0).unsigned_abs());
-        let product = dot(&query[in_query * letters..], &target[in_target * letters..]);
-        if product > best.1 + TIE {
-            best = (offset, product);
-        }
+    sum_of_squares: f32,
+}
+
+impl Shape {
+    pub fn new(motif: &Array2<f64>, background: &[f64], strands: usize) -> Self {
+        let forward: Vec<f32> =
+            motif.iter().zip(background.iter().cycle()).map(|(p, b)| (p - b) as f32).collect();
+        let sum_of_squares = forward.iter().map(|x| x * x).sum();
+        Self { strands: on_strands(forward, strands), letters: background.len(), sum_of_squares }
     }
-    Ok(best)
+
+    /// The best cosine of either motif, whole, with the columns of the other that lie under it.
+    /// It is 1 for a piece, and the square root of the share in common for a shift.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let cosine = |(_, _, ours, theirs): (_, _, &[f32], &[f32])| {
+            let add =
+                |[ab, aa, bb]: [f32; 3], (a, b): (&f32, &f32)| [ab + a * b, aa + a * a, bb + b * b];
+            let [product, ours, theirs] = ours.iter().zip(theirs).fold([0.0; 3], add);
+            product
+                / (self.sum_of_squares * theirs).min(other.sum_of_squares * ours).sqrt().max(1e-9)
+        };
+        overlaps(&self.strands[0], &other.strands, self.letters).map(cosine).fold(0.0, f32::max)
+    }
+}
+
+/// The rows of a matrix, then on two `strands` those of its reverse complement.
+fn on_strands<T: Copy>(forward: Vec<T>, strands: usize) -> Vec<Vec<T>> {
+    let reverse = (strands == 2).then(|| complement::reverse_rows(&forward).collect());
+    [forward].into_iter().chain(reverse).collect()
+}
+
+/// Each strand and offset at which `target` overlaps `query`, in rows of `letters` values, with
+/// both from the first column that they share.
+fn overlaps<'a, T>(
+    query: &'a [T],
+    target: &'a [Vec<T>],
+    letters: usize,
+) -> impl Iterator<Item = (Strand, isize, &'a [T], &'a [T])> {
+    Strand::BOTH.into_iter().zip(target).flat_map(move |(strand, target)| {
+        (1 - (target.len() / letters) as isize..(query.len() / letters) as isize).map(
+            move |offset| {
+                let [ours, theirs] =
+                    [offset, -offset].map(|skipped| skipped.max(0) as usize * letters);
+                (strand, offset, &query[ours..], &target[theirs..])
+            },
+        )
+    })
 }
 
 /// The product over the shorter length. Four sums at once let the compiler use vectors.

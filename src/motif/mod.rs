@@ -2,11 +2,13 @@
 
 mod compare;
 
+pub(crate) use compare::Shape;
 pub use compare::{Match, closest_matches};
-use ndarray::{Array2, ArrayView2, CowArray, Ix2, s};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
-use crate::background::{checked_sum, distribution, probability_sum, standard};
-use crate::{Alphabet, Error, Result, Sequences, limits};
+use crate::background::standard;
+use crate::checks::{checked_sum, distribution, probability_sum};
+use crate::{Alphabet, Error, Result, Sequences, complement, limits};
 
 /// The number of sites assumed behind a motif that does not state it.
 pub const DEFAULT_NSITES: f64 = 20.0;
@@ -99,7 +101,7 @@ impl Motif {
     /// ```
     pub fn from_sites(sites: &Sequences) -> Result<Self> {
         let (alphabet, width) =
-            (sites.alphabet(), limits::MOTIF_WIDTH.check(sites.codes(0).len())?);
+            (sites.alphabet(), limits::MOTIF_WIDTH.check(sites.get(0).map_or(0, <[u8]>::len))?);
         let mut counts = Array2::<f64>::zeros((width, alphabet.size()));
         for (index, site) in sites.iter().enumerate() {
             if site.len() != width {
@@ -199,9 +201,8 @@ impl Motif {
             let message = format!("{} has no reverse complement", self.alphabet);
             return Err(Error::argument("motif", message));
         }
-        let flipped = self.probabilities.slice(s![..;-1, ..;-1]);
-        let probabilities = flipped.as_standard_layout().into_owned();
-        let background = self.background().map(|bases| bases.iter().rev().copied().collect());
+        let probabilities = complement::reverse_matrix(self.probabilities());
+        let background = self.background().map(|bases| complement::reverse_rows(bases).collect());
         Ok(Self { probabilities, background, ..self.clone() })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::letters::{GAP, INVALID, code};
+use crate::alphabet::{are_nucleotides, count_letters};
 use crate::{Error, Result, limits};
 
 /// The letters that are looked at to tell nucleotides from protein.
@@ -126,15 +127,12 @@ impl Alignment {
 
     /// Proteins are about 30% ACGTUN, and a quarter of their letters are no IUPAC code of a base.
     pub(super) fn looks_like_nucleotides(&self) -> bool {
-        let mut counts = [0; 32];
+        let mut counts = [0; 256];
         let letters = self.rows.bytes.iter().filter(|byte| byte.is_ascii_alphabetic());
-        letters.take(SAMPLED_LETTERS).for_each(|byte| counts[usize::from(byte % 32)] += 1);
-        let count = |letters: &str| -> usize {
-            letters.bytes().map(|byte| counts[usize::from(byte % 32)]).sum()
-        };
-        let (bases, either, residues) = (count("ACGTUN"), count("RYSWKMBDHV"), count("EFILPQZJO"));
-        let could_be_iupac = residues == 0 && bases >= 50;
-        bases > 0 && bases >= (either + residues) * if could_be_iupac { 3 } else { 9 }
+        letters.take(SAMPLED_LETTERS).for_each(|&byte| counts[usize::from(byte)] += 1);
+        // Protein is what is expected here, and a short peptide can spell IUPAC codes.
+        let bases = count_letters(&counts, "ACGTUN");
+        bases > 0 && are_nucleotides(&counts, "ACGTUN", if bases >= 50 { 3 } else { 9 })
     }
 
     /// An error in the alignment as a whole.

@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::{Alignment, Options, Profile, build_profile};
+use super::alignment::Alignment;
+use super::build::{Options, build_profile};
+use super::pssm::Profile;
 use crate::{Monitor, Result};
 
 /// Builds each alignment's profile on the current rayon pool. One that fails stops no other; only

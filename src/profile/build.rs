@@ -1,11 +1,13 @@
 //! From an alignment to its profile.
 
+use super::alignment::Alignment;
 use super::grid::Grid;
 use super::letters::STANDARD;
+use super::pssm::Profile;
 use super::purge::purge;
 use super::scores::integer_scores;
+use super::smoothing::Pseudocounts;
 use super::weights::weigh;
-use super::{Alignment, Profile, Pseudocounts};
 use crate::{Monitor, Result};
 
 /// The row whose residues a profile has columns for.

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::Alignment;
-use super::alignment::is_insertion;
+use super::alignment::{Alignment, is_insertion};
 use super::letters::{GAP, code};
 use crate::limits::{self, Limit};
 use crate::simd::purge::PADDING;

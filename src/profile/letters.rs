@@ -6,6 +6,8 @@ use crate::pseudocount::blosum62::RATIOS;
 pub(crate) const LETTERS: &[u8; ALL] = b"ARNDCQEGHILKMFPSTWYVBZJXUO*-";
 pub(crate) const STANDARD: usize = 20;
 pub(crate) const ALL: usize = 28;
+/// The score that stands for minus infinity.
+pub(crate) const IMPOSSIBLE: i16 = i16::MIN;
 
 const B: u8 = 20;
 const Z: u8 = 21;

@@ -2,12 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::letters::{ALL, STANDARD, STOP, X, ratio, unknown_and_stop_scores};
+use super::letters::{ALL, IMPOSSIBLE, STANDARD, STOP, X, ratio, unknown_and_stop_scores};
 use super::statistics::BLOSUM62_LAMBDA;
 use crate::background::ROBINSON;
-
-/// The score that stands for minus infinity.
-pub(crate) const IMPOSSIBLE: i16 = i16::MIN;
 
 /// Fine scores are in units this many times smaller than the final ones.
 const FINE: f64 = 200.0;

@@ -7,15 +7,10 @@ use std::sync::LazyLock;
 use super::letters::{ALL, STANDARD, X, ratio};
 use super::weights::Evidence;
 use crate::background::ROBINSON;
-use crate::pseudocount::PseudocountModel;
 use crate::pseudocount::blosum62::BACKGROUND;
+use crate::pseudocount::{INITIAL_PSEUDOCOUNTS, PseudocountModel, REFERENCE_DEPTH};
 use crate::{Error, Result};
 
-/// The depth at which a column's pseudocounts are chosen. The theory holds from a few hundred
-/// observations up.
-const REFERENCE_DEPTH: f64 = 500.0;
-/// The pseudocounts that take the zeros out of a column before that choice.
-const INITIAL_PSEUDOCOUNTS: f64 = 5.5;
 const ACCEPTED_COUNTS: RangeInclusive<f64> = 1e-3..=1e6;
 
 /// For each of the 28 letters, its odds ratio with each standard one.
@@ -114,7 +109,8 @@ fn fitted_formula(f: &[f64; ALL], n: f64) -> (f64, f64) {
 ///
 /// At the few observations that are usual, the direct optimum would discard the data. So it is
 /// taken at the reference depth and brought to the column's own, n + 1, by the law that it obeys
-/// where the theory holds: it goes as the cube root of the depth.
+/// where the theory holds: it goes as the cube root of the depth (the supplement to Altschul et
+/// al. 2009).
 fn optimum(f: &[f64; ALL], odds: &[f64; STANDARD], n: f64) -> Result<f64> {
     let counts: [f64; STANDARD] =
         std::array::from_fn(|a| n * f[a] + INITIAL_PSEUDOCOUNTS * BACKGROUND[a] * odds[a]);
@@ -123,7 +119,7 @@ fn optimum(f: &[f64; ALL], odds: &[f64; STANDARD], n: f64) -> Result<f64> {
         return Ok(*ACCEPTED_COUNTS.end());
     }
     let column = counts.map(|count| count / total);
-    let best = PseudocountModel::blosum62().optimize(&column, REFERENCE_DEPTH, 0.0)?;
-    let m = best.pseudocounts * ((n + 1.0) / REFERENCE_DEPTH).cbrt();
+    let (best, depth) = PseudocountModel::blosum62().optimize_deep(&column, n)?;
+    let m = best.pseudocounts * ((n + 1.0) / depth).cbrt();
     Ok(m.clamp(*ACCEPTED_COUNTS.start(), *ACCEPTED_COUNTS.end()))
 }

@@ -1,7 +1,6 @@
 //! Karlin and Altschul's parameters, which turn a score into an E-value.
 
-use super::letters::{ALL, X};
-use super::scores::IMPOSSIBLE;
+use super::letters::{ALL, IMPOSSIBLE, X};
 use crate::background::ROBINSON;
 
 /// λ and K of BLOSUM62 itself, with both letters drawn from Robinson's frequencies.

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::LETTERS;
-use crate::background::probability_sum;
+use crate::checks::probability_sum;
 use crate::{Error, Result};
 
 /// A pivot this small is what rounding leaves of a zero.

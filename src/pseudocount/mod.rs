@@ -33,7 +33,7 @@ use ndarray::{Array2, ArrayView2};
 use search::Search;
 use volume::Volume;
 
-use crate::background::{distribution, probability_sum};
+use crate::checks::{distribution, probability_sum};
 use crate::limits::Limit;
 use crate::simd::pseudocount::Columns;
 use crate::{Error, Result};
@@ -42,6 +42,12 @@ use crate::{Error, Result};
 pub const LETTERS: Limit = Limit { what: "the number of letters in the model", most: 128 };
 /// The largest n. Beyond it, rounding in D(f‖q) would show in the cost.
 pub const MOST_OBSERVATIONS: f64 = 1e12;
+
+/// The least depth at which a column's pseudocounts are chosen. The theory holds from a few hundred
+/// observations up; at fewer, its optimum discards the data.
+pub(crate) const REFERENCE_DEPTH: f64 = 500.0;
+/// The pseudocounts that take the zeros out of a protein column before that choice.
+pub(crate) const INITIAL_PSEUDOCOUNTS: f64 = 5.5;
 
 /// The best smoothing of one column.
 #[derive(Clone, Debug, PartialEq)]
@@ -148,6 +154,13 @@ impl PseudocountModel {
         let mut frequencies = vec![0.0; f.len()];
         column.store(&[alpha], &mut frequencies);
         Ok(Optimum { alpha, pseudocounts: pseudocounts(alpha, n), frequencies, bits_saved })
+    }
+
+    /// The best smoothing of a column `f` without zeros at its own depth `n`, or at the reference
+    /// depth if that is more; and the depth that was taken.
+    pub(crate) fn optimize_deep(&self, f: &[f64], n: f64) -> Result<(Optimum, f64)> {
+        let depth = n.max(REFERENCE_DEPTH);
+        Ok((self.optimize(f, depth, 0.0)?, depth))
     }
 
     /// Each column's best α and the bits that it saves.

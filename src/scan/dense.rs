@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::Scanner;
 use super::blocks::{BLOCK, Block, in_rounds};
-use super::matrix::Matrix;
+use crate::score::ScoreMatrix;
 use crate::simd::scan::{self, LANES, Lanes, WordTables};
-use crate::{Error, Monitor, Result, Sequences};
+use crate::{Error, Monitor, Result, Sequences, Strand};
 
 const WORD_BASES: usize = 4;
 /// Windows that are scored between two looks at the monitor.
@@ -117,7 +117,7 @@ pub(super) fn filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Array2
 }
 
 fn write_scores<const STRANDS: usize>(
-    matrix: &Matrix,
+    matrix: &ScoreMatrix,
     sequences: &Sequences,
     scores: &mut [[f32; STRANDS]],
     monitor: &dyn Monitor,
@@ -149,17 +149,18 @@ fn encode(block: &mut Block, letters: usize) {
 }
 
 /// Tables for matrices of one width, with a lane for each matrix and strand.
-fn word_tables(matrices: &[&Matrix], strands: usize) -> WordTables {
+fn word_tables(matrices: &[&ScoreMatrix], strands: usize) -> WordTables {
     let (width, letters) = (matrices[0].width(), matrices[0].letters());
     let span = if letters == 4 { WORD_BASES } else { 1 };
-    let lanes = |value: &dyn Fn(&Matrix, usize) -> f64| -> [f64; LANES] {
-        let of_lane = |lane: usize| Some(value(matrices.get(lane / strands)?, lane % strands));
+    let lanes = |value: &dyn Fn(&ScoreMatrix, Strand) -> f64| -> [f64; LANES] {
+        let of_lane =
+            |lane: usize| Some(value(matrices.get(lane / strands)?, Strand::BOTH[lane % strands]));
         std::array::from_fn(|lane| of_lane(lane).unwrap_or(0.0))
     };
     let mut entries = Vec::new();
     for first in (0..width).step_by(span) {
         // The first table carries the best score, and every table takes off its deficits.
-        let mut table = vec![lanes(&|matrix, _| if first == 0 { matrix.best_score } else { 0.0 })];
+        let mut table = vec![lanes(&|matrix, _| if first == 0 { matrix.best_bits } else { 0.0 })];
         for position in first..first + span {
             let cells = |code| lanes(&|matrix, strand| matrix.cell(strand, position, code));
             let column: Vec<_> = (0..letters).map(cells).collect();

@@ -5,7 +5,8 @@
 //! over *planes* of 15 letters, in each of which the word 15 stands for all other letters.
 
 use super::blocks::Block;
-use super::matrix::{Matrix, largest_finite};
+use crate::Strand;
+use crate::score::{ScoreMatrix, largest_finite};
 use crate::simd::scan::{self, GROUP, NARROW_LIMIT, Step, Sums};
 
 const PLANE_LETTERS: usize = 15;
@@ -36,7 +37,7 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub fn new(matrix: &Matrix, limit: f64, strands: usize, plane_size: usize) -> Self {
+    pub fn new(matrix: &ScoreMatrix, limit: f64, strands: usize, plane_size: usize) -> Self {
         let (terms, tables) = match matrix.letters() {
             4 => (matrix.width().div_ceil(2), pair_tables(matrix)),
             _ => (matrix.width(), plane_tables(matrix, plane_size)),
@@ -73,16 +74,19 @@ impl Filter {
 /// A [`Step`] before rounding.
 type Tables = (usize, [[f64; 16]; 2]);
 
-fn pair_tables(matrix: &Matrix) -> Vec<Tables> {
+fn pair_tables(matrix: &ScoreMatrix) -> Vec<Tables> {
     let table = |strand, position| {
         let column = |position| [0, 1, 2, 3].map(|code| matrix.cell(strand, position, code));
         let (first, second) = (column(position), column(position + 1));
         std::array::from_fn(|pair| first[pair / 4] + second[pair % 4])
     };
-    (0..matrix.width()).step_by(2).map(|at| (at, [table(0, at), table(1, at)])).collect()
+    (0..matrix.width())
+        .step_by(2)
+        .map(|at| (at, Strand::BOTH.map(|strand| table(strand, at))))
+        .collect()
 }
 
-fn plane_tables(matrix: &Matrix, plane_size: usize) -> Vec<Tables> {
+fn plane_tables(matrix: &ScoreMatrix, plane_size: usize) -> Vec<Tables> {
     let mut tables = Vec::new();
     for (position, column) in matrix.columns().enumerate() {
         for (plane, deficits) in column.chunks(PLANE_LETTERS).enumerate() {

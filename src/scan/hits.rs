@@ -1,11 +1,10 @@
 //! The result of a scan.
 
-use std::iter::zip;
-
 use rayon::prelude::*;
 
-use super::{Region, qvalues};
-use crate::{Error, Monitor, Result, Sequences};
+use super::qvalues;
+use crate::sums::add_to;
+use crate::{Error, Monitor, Region, Result, Sequences, Strand};
 
 /// A window that a motif matches.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,12 +17,20 @@ pub struct Hit {
     pub start: usize,
     /// The position after the last.
     pub end: usize,
-    /// +1 or −1.
-    pub strand: i8,
+    /// The strand that the motif reads along.
+    pub strand: Strand,
     /// The log-odds, in bits.
     pub score: f64,
     /// The chance that a word from the background scores at least as much. It is never 0.
     pub pvalue: f64,
+}
+
+impl Hit {
+    /// The hit in the coordinates of the chromosome that its sequence was cut from.
+    pub fn placed(self, region: &Region) -> Self {
+        let (span, strand) = region.place(self.start..self.end, self.strand);
+        Self { start: span.start, end: span.end, strand, ..self }
+    }
 }
 
 /// What a scan tested and what it skipped. Each strand of a window counts as a window.
@@ -78,14 +85,9 @@ impl Census {
         self.records += other.records;
         self.letters += other.letters;
         self.ambiguous_letters += other.ambiguous_letters;
-        for (sums, counts) in [
-            (&mut self.tested_windows, &other.tested_windows),
-            (&mut self.skipped_windows, &other.skipped_windows),
-            (&mut self.skipped_records, &other.skipped_records),
-        ] {
-            sums.resize(sums.len().max(counts.len()), 0);
-            zip(sums, counts).for_each(|(sum, count)| *sum += count);
-        }
+        add_to(&mut self.tested_windows, &other.tested_windows);
+        add_to(&mut self.skipped_windows, &other.skipped_windows);
+        add_to(&mut self.skipped_records, &other.skipped_records);
     }
 }
 
@@ -100,7 +102,7 @@ pub struct Hits {
     pub start: Vec<usize>,
     /// Each [`Hit::end`].
     pub end: Vec<usize>,
-    /// Each [`Hit::strand`].
+    /// The [sign](Strand::sign) of each [`Hit::strand`].
     pub strand: Vec<i8>,
     /// Each [`Hit::score`].
     pub score: Vec<f64>,
@@ -124,7 +126,7 @@ impl Hits {
             scope.spawn(|_| fill(&mut hits.sequence, parts, |hit| hit.sequence));
             scope.spawn(|_| fill(&mut hits.start, parts, |hit| hit.start));
             scope.spawn(|_| fill(&mut hits.end, parts, |hit| hit.end));
-            scope.spawn(|_| fill(&mut hits.strand, parts, |hit| hit.strand));
+            scope.spawn(|_| fill(&mut hits.strand, parts, |hit| hit.strand.sign()));
             scope.spawn(|_| fill(&mut hits.score, parts, |hit| hit.score));
             scope.spawn(|_| fill(&mut hits.pvalue, parts, |hit| hit.pvalue));
         });
@@ -135,13 +137,21 @@ impl Hits {
     /// Joins the hits that one scanner found in consecutive batches of sequences. The result
     /// equals that of scanning all the sequences at once, q-values included.
     pub fn concatenate(parts: &[Self], monitor: &dyn Monitor) -> Result<Self> {
-        let (mut census, mut rows) = (Census::default(), Vec::new());
+        let mut all = Self::default();
         for part in parts {
-            let renumber = |hit: Hit| Hit { sequence: hit.sequence + census.records, ..hit };
-            rows.push(part.iter().map(renumber).collect());
-            census.add(&part.census);
+            monitor.check()?;
+            all.motif.extend(&part.motif);
+            all.sequence
+                .extend(part.sequence.iter().map(|at| at.saturating_add(all.census.records)));
+            all.start.extend(&part.start);
+            all.end.extend(&part.end);
+            all.strand.extend(&part.strand);
+            all.score.extend(&part.score);
+            all.pvalue.extend(&part.pvalue);
+            all.census.add(&part.census);
         }
-        Self::new(&rows, census, monitor)
+        all.qvalue = qvalues(&all.motif, &all.pvalue, &all.census.tested_windows, monitor)?;
+        Ok(all)
     }
 
     /// The number of hits.
@@ -162,7 +172,7 @@ impl Hits {
                 sequence: *self.sequence.get(row)?,
                 start: *self.start.get(row)?,
                 end: *self.end.get(row)?,
-                strand: *self.strand.get(row)?,
+                strand: Strand::from_sign(*self.strand.get(row)?),
                 score: *self.score.get(row)?,
                 pvalue: *self.pvalue.get(row)?,
             })
@@ -172,8 +182,8 @@ impl Hits {
     /// Moves starts, ends and strands to the genome, given the region of each sequence.
     pub fn place(&mut self, regions: &[Region]) -> Result<()> {
         let missing = || Error::argument("regions", "there are fewer of them than sequences");
-        let placed = self.iter().map(|hit| Some(regions.get(hit.sequence)?.place(hit)));
-        let placed = placed.map(|hit| hit.map(|hit| (hit.start, hit.end, hit.strand)));
+        let placed = self.iter().map(|hit| Some(hit.placed(regions.get(hit.sequence)?)));
+        let placed = placed.map(|hit| hit.map(|hit| (hit.start, hit.end, hit.strand.sign())));
         (self.start, self.end, self.strand) = placed.collect::<Option<_>>().ok_or_else(missing)?;
         Ok(())
     }

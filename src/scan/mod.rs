@@ -23,17 +23,12 @@
 //! # Ok::<(), parsimotif::Error>(())
 //! ```
 
-mod atoms;
 mod blocks;
-mod curve;
 mod dense;
 mod filter;
 mod hits;
-mod matrix;
 mod qvalues;
-mod region;
 mod search;
-mod significance;
 
 use std::borrow::Cow;
 
@@ -42,13 +37,11 @@ use rayon::prelude::*;
 pub use hits::{Census, Hit, Hits};
 pub use qvalues::qvalues;
 pub(crate) use qvalues::{Qvalues, Tally};
-pub use region::Region;
 pub use search::KEPT_HITS;
 
-use crate::background::{self, checked_sum, distribution};
-use crate::{Alphabet, Error, Motif, Result, Sequences};
-use matrix::Matrix;
-use significance::Significance;
+use crate::checks::{checked_pvalue, checked_sum};
+use crate::score::{ScoreDistribution, ScoreMatrix};
+use crate::{Alphabet, Background, Error, Motif, Result, Sequences, complement};
 
 /// The p-value threshold where none is given.
 pub const DEFAULT_PVALUE: f64 = 1e-4;
@@ -61,9 +54,9 @@ pub struct Options {
     /// The largest p-value of a hit. `None` is [`DEFAULT_PVALUE`], or the p-value of the best word
     /// for a motif that cannot reach that.
     pub pvalue: Option<f64>,
-    /// Letter frequencies. `None` is [`background::standard`]. On two strands each base is
-    /// averaged with its complement, so that a sequence and its reverse complement score alike.
-    pub background: Option<Vec<f64>>,
+    /// Only its letter frequencies are used. `None` is [`Background::standard`]. On two strands
+    /// each base is averaged with its complement, so that both strands score alike.
+    pub background: Option<Background>,
     /// A motif is smoothed as (nsites·p + pseudocounts·background) / (nsites + pseudocounts).
     pub pseudocounts: f64,
     /// Whether DNA motifs are looked for on both strands of DNA. All else has one strand.
@@ -89,10 +82,10 @@ impl Default for Options {
 #[derive(Debug)]
 pub struct Scanner {
     alphabet: Alphabet,
-    background: Vec<f64>,
+    background: Background,
     strands: usize,
     mask_lower_case: bool,
-    motifs: Vec<Significance>,
+    motifs: Vec<ScoreDistribution>,
     ids: Vec<String>,
 }
 
@@ -101,17 +94,16 @@ impl Scanner {
     pub fn new(motifs: &[Motif], alphabet: &Alphabet, options: &Options) -> Result<Self> {
         check_alphabets(motifs, alphabet)?;
         checked_sum("pseudocounts", &[options.pseudocounts])?;
-        if let Some(pvalue) = options.pvalue.filter(|pvalue| !(*pvalue > 0.0 && *pvalue <= 1.0)) {
-            let message = format!("must be above 0 and at most 1, but got {pvalue}");
-            return Err(Error::argument("pvalue", message));
-        }
+        options.pvalue.map(|pvalue| checked_pvalue("pvalue", pvalue)).transpose()?;
         let mut alphabets = motifs.iter().map(Motif::alphabet).chain([alphabet]);
         let is_dna = alphabets.all(|alphabet| *alphabet == Alphabet::Dna);
         let strands = if is_dna && options.both_strands { 2 } else { 1 };
         let background = strand_background(options, alphabet, strands)?;
         let prepare = |motif| {
-            let matrix = Matrix::new(motif, &background, options.pseudocounts);
-            Significance::new(matrix, options.pvalue)
+            let matrix = ScoreMatrix::new(motif, &background, options.pseudocounts)?;
+            let threshold =
+                options.pvalue.unwrap_or_else(|| DEFAULT_PVALUE.max(matrix.best_pvalue()));
+            ScoreDistribution::new(matrix, threshold)
         };
         let id = |(index, motif): (usize, &Motif)| {
             let id = [&motif.id, &motif.name].into_iter().find(|text| !text.is_empty());
@@ -119,7 +111,7 @@ impl Scanner {
         };
         Ok(Self {
             ids: motifs.iter().enumerate().map(id).collect(),
-            motifs: motifs.par_iter().map(prepare).collect(),
+            motifs: motifs.par_iter().map(prepare).collect::<Result<_>>()?,
             alphabet: alphabet.clone(),
             background,
             strands,
@@ -129,7 +121,7 @@ impl Scanner {
 
     /// The background that scores and p-values refer to.
     pub fn background(&self) -> &[f64] {
-        &self.background
+        self.background.frequencies()
     }
 
     /// The number of strands that are scanned: 1 or 2.
@@ -146,7 +138,7 @@ impl Scanner {
     /// one's index, and the p-value of that word.
     pub fn unreachable(&self) -> Vec<(usize, f64)> {
         let motifs = self.motifs.iter().enumerate().filter(|(_, motif)| !motif.is_reachable());
-        motifs.map(|(index, motif)| (index, motif.best_pvalue)).collect()
+        motifs.map(|(index, motif)| (index, motif.matrix.best_pvalue())).collect()
     }
 
     /// One line that names the [`unreachable`](Self::unreachable) motifs, if there are any.
@@ -203,16 +195,10 @@ fn mismatch(of_sequences: &Alphabet, of_motifs: &Alphabet) -> Error {
     Error::argument("sequences", format!("they are {of_sequences}, but the motifs are {of_motifs}"))
 }
 
-fn strand_background(options: &Options, alphabet: &Alphabet, strands: usize) -> Result<Vec<f64>> {
-    let Some(given) = &options.background else { return Ok(background::standard(alphabet)) };
-    let mut frequencies = distribution("background", given, alphabet.size())?;
-    if strands == 2 {
-        let complements = frequencies.iter().rev();
-        frequencies = frequencies.iter().zip(complements).map(|(a, b)| (a + b) / 2.0).collect();
-    }
-    if let Some(code) = frequencies.iter().position(|&frequency| frequency == 0.0) {
-        let letter = alphabet.letter(code as u8);
-        return Err(Error::argument("background", format!("must be above 0, but {letter} has 0")));
-    }
-    Ok(frequencies)
+fn strand_background(options: &Options, alphabet: &Alphabet, strands: usize) -> Result<Background> {
+    let Some(given) = &options.background else { return Ok(Background::standard(alphabet)) };
+    let frequencies = given.frequencies_of("background", alphabet)?;
+    let pairs = frequencies.iter().zip(complement::reverse_rows(frequencies));
+    let averages: Vec<_> = pairs.map(|(a, b)| (a + b) / 2.0).collect();
+    Background::new(alphabet, if strands == 2 { &averages } else { frequencies })
 }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::checks::checked_pvalue;
 use crate::{Error, Monitor, Result};
 
 /// Hits that are worked on between two looks at the monitor.
@@ -29,9 +30,7 @@ pub fn qvalues(
         let message = format!("must hold an index below {motifs} for each p-value");
         return Err(Error::argument("motif", message));
     }
-    if let Some(bad) = pvalue.iter().find(|&&pvalue| !(pvalue > 0.0 && pvalue <= 1.0)) {
-        return Err(Error::argument("pvalue", format!("{bad} is not above 0 and at most 1")));
-    }
+    pvalue.iter().try_for_each(|&pvalue| checked_pvalue("pvalue", pvalue).map(drop))?;
     let chunks = || motif.chunks(HITS_AT_ONCE).zip(pvalue.chunks(HITS_AT_ONCE));
     let mut tally = Tally::new(motifs);
     for (motif, pvalue) in chunks() {

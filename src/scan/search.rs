@@ -7,7 +7,7 @@ use super::blocks::{Block, in_rounds};
 use super::filter::{self, Filter};
 use super::{Census, Hit, Hits, Scanner, dense};
 use crate::limits::Limit;
-use crate::{Monitor, Result, Sequences};
+use crate::{Monitor, Result, Sequences, Strand};
 
 /// Hits that [`Scanner::scan`] may be expected to keep, going by its thresholds.
 pub const KEPT_HITS: Limit = Limit {
@@ -110,7 +110,7 @@ impl Scanner {
             let width = motif.matrix.width();
             filter.apply(block, &mut passed);
             for &window in &passed {
-                let (offset, strand) = (window as usize / 2, window as usize % 2);
+                let (offset, strand) = (window as usize / 2, Strand::BOTH[window as usize % 2]);
                 let Some(run) = block.run_of(offset, width) else { continue };
                 monitor.check()?;
                 let deficit = motif.matrix.deficit(strand, &block.codes[offset..][..width]);
@@ -126,8 +126,8 @@ impl Scanner {
                     sequence: run.sequence,
                     start,
                     end: start + width,
-                    strand: [1, -1][strand],
-                    score: motif.matrix.best_score - deficit,
+                    strand,
+                    score: motif.matrix.best_bits - deficit,
                     pvalue,
                 });
             }

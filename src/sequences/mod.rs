@@ -2,15 +2,24 @@
 
 mod builder;
 mod plain;
+mod runs;
+mod sample;
+mod shuffle;
+pub(crate) mod words;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use builder::SequencesBuilder;
+pub(crate) use runs::Runs;
+pub(crate) use sample::Sample;
+pub use shuffle::Preserve;
+pub(crate) use shuffle::Shuffler;
 
-use crate::{Alphabet, Error, Result, limits};
+use crate::{Alphabet, Error, Monitor, Result, limits};
 
-/// Sequences of one alphabet, at one byte a letter.
+/// Sequences of one alphabet, at one byte a letter. An index past the last one panics, as a
+/// slice's does, except in [`get`](Self::get).
 ///
 /// ```
 /// use parsimotif::{Alphabet, Sequences};
@@ -107,14 +116,19 @@ impl Sequences {
         self.len() == 0
     }
 
-    /// Where sequence `index` lies in [`all_codes`](Self::all_codes); empty past the last one.
+    /// Where sequence `index` lies in [`all_codes`](Self::all_codes).
     pub fn span(&self, index: usize) -> Range<usize> {
-        if index < self.len() { self.offsets[index]..self.offsets[index + 1] } else { 0..0 }
+        self.offsets[index]..self.offsets[index + 1]
     }
 
-    /// The codes of sequence `index`; empty past the last one.
+    /// The codes of sequence `index`.
     pub fn codes(&self, index: usize) -> &[u8] {
         &self.codes[self.span(index)]
+    }
+
+    /// The codes of sequence `index`, if there is one.
+    pub fn get(&self, index: usize) -> Option<&[u8]> {
+        (index < self.len()).then(|| self.codes(index))
     }
 
     /// The codes of each sequence in turn.
@@ -134,9 +148,9 @@ impl Sequences {
 
     /// The name of sequence `index`. Unnamed ones are `seq1`, `seq2`, ... by their place.
     pub fn name(&self, index: usize) -> Cow<'_, str> {
-        match self.name_offsets.get(index..) {
-            Some(&[start, end, ..]) if start < end => self.names[start..end].into(),
-            _ => format!("seq{}", index.saturating_add(1)).into(),
+        match &self.names[self.name_offsets[index]..self.name_offsets[index + 1]] {
+            "" => format!("seq{}", index + 1).into(),
+            name => name.into(),
         }
     }
 
@@ -157,6 +171,36 @@ impl Sequences {
             }
         }
         masked
+    }
+
+    /// A copy in which each stretch between ambiguous letters is shuffled. Names and case stay.
+    ///
+    /// With [`Preserve::Pairs`], the last occurrence of each letter keeps its successor, so the
+    /// result is drawn from most, and not all, of the sequences that have the same pairs.
+    pub fn shuffled(&self, preserve: Preserve, seed: u64, monitor: &dyn Monitor) -> Result<Self> {
+        let (mut shuffled, size) = (self.clone(), self.alphabet.size());
+        let mut shuffler = Shuffler::new(size, preserve, seed);
+        for index in 0..self.len() {
+            monitor.check()?;
+            let runs = shuffled.codes[self.span(index)].split_mut(|&code| code == size as u8);
+            runs.for_each(|run| shuffler.shuffle(run));
+        }
+        Ok(shuffled)
+    }
+
+    /// A copy of the sequences from index `first` on, until they have `letters` letters together.
+    /// They keep their names and their case.
+    pub fn batch(&self, first: usize, letters: usize) -> Result<Self> {
+        let start = self.offsets[first];
+        let count = self.offsets[first..self.len()].partition_point(|&at| at - start < letters);
+        let (indices, end) = (first..first + count, self.offsets[first + count]);
+        let lengths = indices.clone().map(|index| self.span(index).len());
+        let batch =
+            Self::from_codes(self.alphabet.clone(), self.codes[start..end].into(), lengths)?;
+        let byte = |at: usize| self.lower_case.get(at).copied().unwrap_or(0);
+        let bits = |at| (u16::from_le_bytes([byte(at / 8), byte(at / 8 + 1)]) >> (at % 8)) as u8;
+        let lower_case = (start..end.min(8 * self.lower_case.len())).step_by(8).map(bits).collect();
+        Self { lower_case, ..batch }.with_names(indices.map(|index| self.name(index)))
     }
 
     /// How often each code occurs. The last entry counts the ambiguous letters.

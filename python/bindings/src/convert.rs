@@ -2,7 +2,7 @@
 
 use numpy::ndarray::Dimension;
 use numpy::{Element, PyArray};
-use parsimotif::{Alphabet, Error};
+use parsimotif::{Alphabet, Background, Error};
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
@@ -14,6 +14,15 @@ pub fn parse<T: std::str::FromStr<Err = Error>>(name: &str) -> PyResult<T> {
 
 pub fn optional_alphabet(name: Option<&str>) -> PyResult<Option<Alphabet>> {
     name.map(parse).transpose()
+}
+
+/// The background of letter frequencies that the caller gave as the argument `name`.
+pub fn background(name: &'static str, alphabet: &Alphabet, values: &[f64]) -> PyResult<Background> {
+    let renamed = |error| match error {
+        Error::Argument { message, .. } => Error::Argument { name, message },
+        other => other,
+    };
+    Background::new(alphabet, values).map_err(renamed).or_raise()
 }
 
 /// An array to be filled. Where memory runs out this raises, and other ways end the process.

@@ -4,7 +4,7 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use parsimotif::discover::{self, DiscoveredMotif, Discovery, Options, Site};
 use parsimotif::io::discovery;
 use parsimotif::io::motifs::format_motifs;
-use parsimotif::io::peaks::Region;
+use parsimotif::{Region, Strand};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -62,10 +62,7 @@ impl<'py> DiscoveredFields<'py> {
                 sequence: integers(&|site| site.sequence),
                 start: integers(&|site| site.start),
                 end: integers(&|site| site.start + found.motif.width()),
-                strand: PyArray1::from_iter(
-                    py,
-                    sites().map(|site| if site.reverse { -1 } else { 1 }),
-                ),
+                strand: PyArray1::from_iter(py, sites().map(|site| site.strand.sign())),
                 posterior: PyArray1::from_iter(py, sites().map(|site| site.posterior)),
             },
         }
@@ -176,7 +173,7 @@ fn discovered(motifs: Vec<Bound<'_, PyAny>>) -> PyResult<Vec<DiscoveredMotif>> {
         let sites = sites.map(|(((&sequence, &start), &strand), &posterior)| Site {
             sequence: sequence as usize,
             start: start as usize,
-            reverse: strand < 0,
+            strand: Strand::from_sign(strand),
             posterior,
         });
         Ok(DiscoveredMotif {
@@ -196,21 +193,30 @@ fn sites_tsv(
     sequences: &Encoded,
 ) -> PyResult<Vec<u8>> {
     let motifs = discovered(motifs)?;
-    py.detach(|| discovery::sites_tsv(&motifs, &sequences.0)).or_raise()
+    let mut text = Vec::new();
+    py.detach(|| discovery::write_sites_tsv(&mut text, &motifs, &sequences.0)).or_raise()?;
+    Ok(text)
 }
 
 #[pyfunction]
 fn sites_bed(
     py: Python<'_>,
     motifs: Vec<Bound<'_, PyAny>>,
-    regions: Vec<(String, u64, u64, i8)>,
+    regions: Vec<(String, usize, usize, i8)>,
 ) -> PyResult<Vec<u8>> {
     let motifs = discovered(motifs)?;
     let regions: Vec<_> = regions
         .into_iter()
-        .map(|(chromosome, start, end, strand)| Region { chromosome, start, end, strand })
+        .map(|(chromosome, start, end, strand)| Region {
+            chromosome,
+            start,
+            end,
+            strand: Strand::from_sign(strand),
+        })
         .collect();
-    py.detach(|| discovery::sites_bed(&motifs, &regions)).or_raise()
+    let mut text = Vec::new();
+    py.detach(|| discovery::write_sites_bed(&mut text, &motifs, &regions)).or_raise()?;
+    Ok(text)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -7,6 +7,7 @@ use parsimotif::em::{
 };
 use pyo3::prelude::*;
 
+use crate::convert::background;
 use crate::errors::OrRaise;
 use crate::job::Job;
 use crate::motif::{MotifArgument, MotifFields};
@@ -54,10 +55,12 @@ struct ModelArgument<'py> {
 
 impl ModelArgument<'_> {
     fn into_model(self) -> PyResult<Model> {
-        let (left, right) = (values(&self.left), values(&self.right));
+        let motif = self.motif.into_motif()?;
+        let left = background("left", motif.alphabet(), &values(&self.left))?;
+        let right = background("right", motif.alphabet(), &values(&self.right))?;
         let position = self.position_weights.map(|weights| PositionPrior::new(values(&weights)));
         Ok(Model {
-            motif: self.motif.into_motif()?,
+            motif,
             contexts: if self.shared_background {
                 Contexts::Shared(left)
             } else {
@@ -197,9 +200,12 @@ fn fit_motif<'py>(
         None => Start::Width(width),
         Some(motif) => Start::Motif(motif.into_motif()?),
     };
+    let side = |name, given: Option<VectorArgument>| {
+        given.map(|given| background(name, sequences.0.alphabet(), &values(&given))).transpose()
+    };
     let options = FitOptions {
-        left: options.left.as_ref().map(values),
-        right: options.right.as_ref().map(values),
+        left: side("left", options.left)?,
+        right: side("right", options.right)?,
         shared_background: options.shared_background,
         occurrence: options.occurrence.into(),
         learn_positions: options.learn_positions,

@@ -38,7 +38,7 @@ fn read_peaks<'py>(
     let regions = Regions {
         chromosomes: regions().map(|region| PyString::intern(py, &region.chromosome)).collect(),
         starts: PyArray1::from_iter(py, regions().map(|region| region.start as i64)),
-        strands: PyArray1::from_iter(py, regions().map(|region| region.strand)),
+        strands: PyArray1::from_iter(py, regions().map(|region| region.strand.sign())),
     };
     Ok((Encoded(peaks.sequences), regions))
 }

@@ -145,7 +145,7 @@ impl Pssm {
     }
 
     fn scores<'py>(&self, py: Python<'py>) -> Matrix<'py, i32> {
-        self.0.scores().into_pyarray(py)
+        self.0.scores().mapv(i32::from).into_pyarray(py)
     }
 
     fn observed<'py>(&self, py: Python<'py>) -> Option<Matrix<'py, f64>> {
@@ -290,7 +290,8 @@ impl PssmFile {
                 monitor.check()?;
                 let is_first = std::mem::take(is_empty);
                 let write = if is_first { pssm::write_profile } else { pssm::append_profile };
-                write(output, &profile.get().0, format).map_err(|source| output.error(source))?;
+                write(&mut *output, &profile.get().0, format)
+                    .map_err(|source| output.error(source))?;
             }
             output.flush().map_err(|source| output.error(source))
         })

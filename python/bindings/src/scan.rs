@@ -6,8 +6,8 @@ use std::sync::Mutex;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use parsimotif::io::hits::{self, Layout};
 use parsimotif::io::{self, Output, Source};
-use parsimotif::scan::{self, Census, Options, Region, Scanner};
-use parsimotif::{Monitor, Motif, background};
+use parsimotif::scan::{self, Census, Options, Scanner};
+use parsimotif::{Alphabet, Background, Monitor, Motif, Region};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -31,9 +31,11 @@ struct Request<'py> {
 }
 
 impl Request<'_> {
-    fn unpack(self) -> PyResult<(Vec<Motif>, Options)> {
+    fn unpack(self, alphabet: &Alphabet) -> PyResult<(Vec<Motif>, Options)> {
         let Self { motifs, pvalue, background, pseudocounts, both_strands, mask_lower_case } = self;
         let motifs = motifs.into_iter().map(MotifArgument::into_motif).collect::<PyResult<_>>()?;
+        let background =
+            background.map(|given| Background::new(alphabet, &given)).transpose().or_raise()?;
         Ok((motifs, Options { pvalue, background, pseudocounts, both_strands, mask_lower_case }))
     }
 
@@ -44,7 +46,7 @@ impl Request<'_> {
         job: Job,
         work: impl FnOnce(&Scanner, &dyn Monitor) -> parsimotif::Result<T> + Send,
     ) -> PyResult<T> {
-        let (motifs, options) = self.unpack()?;
+        let (motifs, options) = self.unpack(sequences.0.alphabet())?;
         let alphabet = sequences.0.alphabet();
         job.run(py, |monitor| work(&Scanner::new(&motifs, alphabet, &options)?, monitor))
     }
@@ -148,7 +150,7 @@ fn window_scores<'py>(
     sequences: &Encoded,
     job: Job,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-    let ((motifs, options), sequences) = (request.unpack()?, &sequences.0);
+    let ((motifs, options), sequences) = (request.unpack(sequences.0.alphabet())?, &sequences.0);
     let scanner = job.run(py, |_| Scanner::new(&motifs, sequences.alphabet(), &options))?;
     // NumPy asks for huge pages, which are several times faster to fill.
     let scores: Bound<PyArray2<f32>> =
@@ -192,12 +194,12 @@ fn read_background(py: Python<'_>, path: PathBuf, alphabet: &str, job: Job) -> P
 
 #[pyfunction]
 fn sequence_background(py: Python<'_>, sequences: &Encoded) -> PyResult<Vec<f64>> {
-    py.detach(|| background::from_sequences(&sequences.0)).or_raise()
+    Ok(py.detach(|| Background::fit(&sequences.0, 0)).or_raise()?.frequencies().to_vec())
 }
 
 /// Motifs and their background, read from files without NumPy.
 #[pyclass(frozen, module = "parsimotif._native")]
-struct ScanQueries(Vec<Motif>, Option<Vec<f64>>);
+struct ScanQueries(Vec<Motif>, Option<Background>);
 
 #[pymethods]
 impl ScanQueries {
@@ -211,7 +213,7 @@ impl ScanQueries {
         job.run(py, |monitor| {
             let motifs = hits::read_queries(Source::open(motifs, monitor)?, monitor)?;
             let read = |(path, motif): (PathBuf, &Motif)| {
-                io::read_background(Source::open(path, monitor)?, motif.alphabet())
+                Background::read(Source::open(path, monitor)?, motif.alphabet(), 0)
             };
             let background = background.zip(motifs.first()).map(read).transpose()?;
             Ok(Self(motifs, background))

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use numpy::{PyArray1, PyReadonlyArray1, ToPyArray};
 use parsimotif::io::{self, SequenceReader, Source};
 use parsimotif::{Sequences, SequencesBuilder};
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyIndexError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
@@ -87,8 +87,8 @@ impl Encoded {
         self.0.all_codes().to_pyarray(py)
     }
 
-    fn text(&self, index: usize) -> String {
-        self.0.alphabet().decode(self.0.codes(index))
+    fn text(&self, index: usize) -> PyResult<String> {
+        Ok(self.0.alphabet().decode(self.0.get(index).ok_or_else(|| PyIndexError::new_err(index))?))
     }
 
     fn lower_case(&self) -> &[u8] {

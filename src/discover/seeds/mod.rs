@@ -11,7 +11,7 @@ use ndarray::Array2;
 use super::corpus::Corpus;
 use super::likeness::{SAME_SEED, Shape};
 use crate::Result;
-use crate::em::sample::Sample;
+use crate::sequences::Sample;
 
 /// Only some of a motif's sites spell its best word.
 const SITES_PER_WORD: f64 = 3.0;

@@ -4,9 +4,10 @@
 //! composition cancels out.
 
 use super::{Excerpt, Seed, surprise, top};
-use crate::Result;
 use crate::discover::corpus::Corpus;
-use crate::discover::options::{Rules, reverse_complement_word};
+use crate::discover::options::Rules;
+use crate::sequences::words;
+use crate::{Result, complement};
 
 const TRIPLETS: usize = 64;
 /// Gaps of 1 to this many letters are counted.
@@ -24,10 +25,8 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
     let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
     let counts = excerpt.count(TRIPLETS * GAPS * TRIPLETS, |run, counts: &mut [u32]| {
         let counts = counts.as_chunks_mut::<TRIPLETS>().0.as_chunks_mut::<GAPS>().0;
-        let triplets: Vec<u8> = corpus.codes()[run]
-            .windows(3)
-            .map(|codes| codes[0] << 4 | codes[1] << 2 | codes[2])
-            .collect();
+        let triplets: Vec<u8> =
+            words::rolling(&corpus.codes()[run], 3, 2).map(|word| word as u8).collect();
         for (&first, later) in triplets.iter().zip(4..triplets.len()) {
             for (row, &second) in counts[usize::from(first)].iter_mut().zip(&triplets[later..]) {
                 row[usize::from(second) % TRIPLETS] += 1;
@@ -40,7 +39,7 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
         std::array::from_fn(|gap| counts.iter().flat_map(|rows| rows[gap]).map(f64::from).sum());
     let (all, mut scored) = (totals.iter().sum::<f64>(), Vec::new());
     for pair in 0..TRIPLETS * TRIPLETS {
-        let other = if rules.strands == 2 { reverse_complement_word(pair, 6) } else { pair };
+        let other = if rules.strands == 2 { complement::reverse_word(pair, 6) } else { pair };
         let count =
             |pair: usize, gap: usize| f64::from(counts[pair / TRIPLETS][gap][pair % TRIPLETS]);
         let by_gap: [f64; GAPS] = std::array::from_fn(|gap| {
@@ -61,7 +60,7 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
     }
     let letters = excerpt.letters();
     let seed = |(pair, gap, counts): (usize, usize, [f64; 2])| {
-        let mut word: Vec<_> = (0..6).rev().map(|place| Some(pair >> (2 * place) & 3)).collect();
+        let mut word: Vec<_> = words::unpack(pair, 6, 2).map(Some).collect();
         word.splice(3..3, vec![None; gap]);
         Seed::of_word(
             &word,

@@ -13,7 +13,7 @@ use crate::discover::columns::ColumnCode;
 use crate::discover::corpus::Corpus;
 use crate::discover::options::{Rules, SiteModel};
 use crate::simd::discover::{SEED_LANES, best_windows};
-use crate::{Result, simd};
+use crate::{Result, complement, simd};
 
 /// Scores are whole numbers of these parts of a bit.
 const UNITS_PER_BIT: f64 = 8.0;
@@ -153,7 +153,7 @@ fn targets(corpus: &Corpus, piece: &Piece, width: usize) -> Vec<(Vec<u8>, Vec<i1
         let bonuses: Vec<i16> = lengths.map(|units| (units - place).min(20_000) as i16).collect();
         if strands == 2 {
             targets.push((
-                codes.iter().rev().map(|code| code ^ 3).collect(),
+                complement::reverse_codes(codes).collect(),
                 bonuses.iter().rev().copied().collect(),
             ));
         }

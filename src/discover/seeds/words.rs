@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::{Excerpt, Seed, surprise, top};
-use crate::Result;
 use crate::discover::corpus::Corpus;
-use crate::discover::options::{Rules, bits_per_letter, reverse_complement_word};
+use crate::discover::options::Rules;
+use crate::sequences::words;
+use crate::{Result, complement};
 
 /// A table entry holds a word's count above this bit, and the sum of its code lengths below.
 const COUNT_SHIFT: u32 = 40;
@@ -22,7 +23,7 @@ pub(in crate::discover) fn enriched(
     rules: &Rules,
     word_bits: &[usize],
 ) -> Result<Vec<Seed>> {
-    let shift = bits_per_letter(corpus.engine.sequences.alphabet());
+    let shift = corpus.engine.sequences.alphabet().bits_per_letter();
     let mut lengths: Vec<usize> =
         word_bits.iter().map(|bits| (bits / shift).clamp(1, rules.max_width)).collect();
     lengths.dedup();
@@ -51,10 +52,7 @@ pub(in crate::discover) fn enriched(
             .filter_map(score)
             .collect();
         let seed = |(word, discount, counts): (usize, f64, [f64; 2])| {
-            let letters: Vec<_> = (0..length)
-                .rev()
-                .map(|place| Some(word >> (place * shift) & ((1 << shift) - 1)))
-                .collect();
+            let letters: Vec<_> = words::unpack(word, length, shift).map(Some).collect();
             let seed = Seed::of_word(
                 &letters,
                 &corpus.composition,
@@ -82,19 +80,15 @@ struct Table {
 impl Table {
     fn new(corpus: &Corpus, length: usize) -> Result<Self> {
         let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
-        let shift = bits_per_letter(corpus.engine.sequences.alphabet());
+        let shift = corpus.engine.sequences.alphabet().bits_per_letter();
         let size = 1 << (length * shift);
         let entries = excerpt.count(size, |run, entries: &mut [u64]| {
             if run.len() < length {
                 return;
             }
-            let (head, rest) = corpus.codes()[run.clone()].split_at(length - 1);
-            let mut word = head.iter().fold(0, |word, &code| word << shift | usize::from(code));
-            for (&code, units) in
-                rest.iter().zip(corpus.lengths.windows(run, length, UNITS_PER_BIT))
-            {
-                word = word << shift | usize::from(code);
-                entries[word & (size - 1)] += 1 << COUNT_SHIFT | u64::from(units as u32);
+            let words = words::rolling(&corpus.codes()[run.clone()], length, shift);
+            for (word, units) in words.zip(corpus.lengths.windows(run, length, UNITS_PER_BIT)) {
+                entries[word] += 1 << COUNT_SHIFT | u64::from(units as u32);
             }
         })?;
         Ok(Self {
@@ -112,7 +106,7 @@ impl Table {
     /// composition of their own sequences are no surprise.
     fn count_and_expected(&self, word: usize) -> Option<[f64; 2]> {
         let other =
-            if self.strands == 2 { reverse_complement_word(word, self.length) } else { word };
+            if self.strands == 2 { complement::reverse_word(word, self.length) } else { word };
         let (entry, spellings) = match word.cmp(&other) {
             std::cmp::Ordering::Less => (self.entries[word] + self.entries[other], 2.0),
             std::cmp::Ordering::Equal => (self.entries[word], 1.0),

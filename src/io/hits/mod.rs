@@ -32,8 +32,8 @@ pub use queries::{QUERY_BYTES, read_queries};
 pub use rows::Format;
 
 use super::{Output, SequenceReader, Source};
-use crate::scan::{Census, Hit, Options, Qvalues, Region, Scanner, Tally};
-use crate::{Alphabet, Error, Monitor, Motif, Result, Sequences};
+use crate::scan::{Census, Hit, Options, Qvalues, Scanner, Tally};
+use crate::{Alphabet, Error, Monitor, Motif, Region, Result, Sequences};
 use rows::Rows;
 use spool::{Page, Spool};
 
@@ -77,19 +77,37 @@ pub struct Report<'a> {
 }
 
 /// Scans sequence files, and writes their hits to one output.
-pub struct HitWriter {
+pub struct HitWriter<W = Output> {
     motifs: Vec<Motif>,
     options: Options,
     layout: Layout,
     /// By the alphabet of the sequences, which decides the strands.
     scanners: HashMap<Alphabet, Scanner>,
-    sink: Sink,
+    sink: Sink<W>,
 }
 
 impl HitWriter {
     /// Checks the options. Nothing is written yet.
     pub fn new(
         output: Output,
+        motifs: Vec<Motif>,
+        options: Options,
+        layout: Layout,
+    ) -> Result<Self> {
+        Self::with_writer(output.name().to_owned(), output, motifs, options, layout)
+    }
+
+    /// Puts the output in place. It fails as [`finish`](Self::finish) does.
+    pub fn commit(self) -> Result<()> {
+        self.finish()?.commit()
+    }
+}
+
+impl<W: Write + Send> HitWriter<W> {
+    /// [`new`](HitWriter::new) for any writer, which errors call `name`.
+    pub fn with_writer(
+        name: String,
+        output: W,
         motifs: Vec<Motif>,
         options: Options,
         mut layout: Layout,
@@ -100,7 +118,7 @@ impl HitWriter {
             scanners.insert(alphabet.clone(), Scanner::new(&motifs, alphabet, &options)?);
         }
         let header = layout.format.header(layout.several_files, layout.qvalues).into_bytes();
-        let sink = Sink { output, format: layout.format, header, is_whole: true };
+        let sink = Sink { name, output, format: layout.format, header, is_whole: true };
         Ok(Self { motifs, options, layout, scanners, sink })
     }
 
@@ -116,9 +134,8 @@ impl HitWriter {
             }
             other => other,
         };
-        // DNA and RNA are told apart by their letters.
-        let alphabet = motifs.first().map(Motif::alphabet).filter(|found| !found.is_nucleotide());
-        let mut reader = SequenceReader::new(source, alphabet.cloned())?;
+        let alphabet = motifs.first().and_then(|motif| motif.alphabet().for_sequences());
+        let mut reader = SequenceReader::new(source, alphabet)?;
         let mut next = reader.read_batch(BATCH_LETTERS)?;
         let alphabet = next.as_ref().map_or(Alphabet::Dna, |batch| batch.alphabet().clone());
         let scanner = match scanners.entry(alphabet.clone()) {
@@ -153,10 +170,9 @@ impl HitWriter {
         pass.finish(sink, monitor)
     }
 
-    /// Puts the output in place. It fails if a scan failed after some of its lines were written.
-    pub fn commit(self) -> Result<()> {
-        self.sink.check_whole()?;
-        self.sink.output.commit()
+    /// Gives the writer back. It fails if a scan failed after some of its lines were written.
+    pub fn finish(self) -> Result<W> {
+        self.sink.check_whole().map(|()| self.sink.output)
     }
 }
 
@@ -174,7 +190,12 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn scan(&mut self, batch: Sequences, sink: &mut Sink, monitor: &dyn Monitor) -> Result<()> {
+    fn scan(
+        &mut self,
+        batch: Sequences,
+        sink: &mut Sink<impl Write>,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
         let regions = self.header_base.map(|base| Region::from_names(&batch, base)).transpose()?;
         let progress = FileProgress { monitor, earlier_letters: self.census.letters };
         let page = |hits: &&[Hit]| {
@@ -205,7 +226,7 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn finish(mut self, sink: &mut Sink, monitor: &dyn Monitor) -> Result<Report<'a>> {
+    fn finish(mut self, sink: &mut Sink<impl Write>, monitor: &dyn Monitor) -> Result<Report<'a>> {
         let qvalues = self.tally.map(|tally| tally.finish(&self.census.tested_windows));
         let mut waiting = self.spool.map(Spool::drain).transpose()?.into_iter().flatten();
         loop {
@@ -221,8 +242,9 @@ impl<'a> Pass<'a> {
     }
 }
 
-struct Sink {
-    output: Output,
+struct Sink<W> {
+    name: String,
+    output: W,
     format: Format,
     /// The format's header, until it is written.
     header: Vec<u8>,
@@ -230,7 +252,7 @@ struct Sink {
     is_whole: bool,
 }
 
-impl Sink {
+impl<W: Write> Sink<W> {
     fn write(&mut self, comment: &mut Vec<u8>, pages: &[Page], q: Option<&Qvalues>) -> Result<()> {
         let format = self.format;
         let finish = |page: &Page| {
@@ -245,12 +267,16 @@ impl Sink {
         texts.par_extend(pages.par_iter().map(finish));
         self.is_whole = false;
         let written = texts.iter().try_for_each(|text| self.output.write_all(text));
-        written.and_then(|()| self.output.flush()).map_err(|source| self.output.error(source))
+        written.and_then(|()| self.output.flush()).map_err(|source| self.error(source))
+    }
+
+    fn error(&self, source: std::io::Error) -> Error {
+        Error::Io { path: self.name.clone(), source }
     }
 
     fn check_whole(&self) -> Result<()> {
         let cause = || std::io::Error::other("given up, since it lacks some hits");
-        if self.is_whole { Ok(()) } else { Err(self.output.error(cause())) }
+        if self.is_whole { Ok(()) } else { Err(self.error(cause())) }
     }
 }
 

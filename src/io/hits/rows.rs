@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::str::FromStr;
 
-use crate::scan::{Hit, Region};
-use crate::{Alphabet, Error, Motif, Result, Sequences};
+use crate::scan::Hit;
+use crate::{Alphabet, Error, Motif, Region, Result, Sequences, Strand};
 
 /// A file format for hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl Format {
     }
 
     /// Percent-encodes whatever in a user's name would act as syntax.
-    pub(crate) fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
+    fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
         for (index, byte) in name.bytes().enumerate() {
             let is_syntax = match self {
                 Self::Gff if is_sequence => {
@@ -75,11 +75,16 @@ impl Format {
         }
     }
 
+    /// A name other than a GFF3 sequence's, percent-encoded.
+    pub(crate) fn escaped(self, name: &str) -> String {
+        let mut bytes = Vec::with_capacity(name.len());
+        self.push_name(&mut bytes, name, false);
+        String::from_utf8(bytes).expect("only whole characters are replaced")
+    }
+
     /// `name` between two pieces of this format's own text.
     fn field(self, before: &str, name: &str, after: &str) -> Vec<u8> {
-        let mut field = before.as_bytes().to_vec();
-        self.push_name(&mut field, name, false);
-        [&field, after.as_bytes()].concat()
+        [before, &self.escaped(name), after].concat().into_bytes()
     }
 }
 
@@ -112,11 +117,10 @@ impl Rows {
     /// Appends a hit's line, up to where its q-value would stand.
     pub fn push(&self, line: &mut Vec<u8>, hit: &Hit, batch: &Sequences, region: Option<&Region>) {
         let (format, (id, name)) = (self.format, &self.labels[hit.motif]);
-        let Hit { start, end, strand, .. } = region.map_or(*hit, |region| region.place(*hit));
+        let Hit { start, end, strand, .. } = region.map_or(*hit, |region| hit.placed(region));
         let strand = match strand {
-            1 if !batch.alphabet().is_nucleotide() && format == Format::Gff => b'.',
-            1 => b'+',
-            _ => b'-',
+            Strand::Forward if !batch.alphabet().is_nucleotide() && format == Format::Gff => b'.',
+            _ => strand.symbol() as u8,
         };
         match region {
             Some(region) => format.push_name(line, &region.chromosome, true),
@@ -164,10 +168,9 @@ impl Rows {
     fn push_match(&self, line: &mut Vec<u8>, hit: &Hit, batch: &Sequences) {
         let (codes, alphabet) = (&batch.codes(hit.sequence)[hit.start..hit.end], batch.alphabet());
         let letters = alphabet.letters().as_bytes();
-        match (alphabet, hit.strand) {
-            (Alphabet::Custom(_), _) => self.format.push_name(line, &alphabet.decode(codes), false),
-            (_, 1) => line.extend(codes.iter().map(|&code| letters[usize::from(code)])),
-            _ => line.extend(codes.iter().rev().map(|&code| letters[usize::from(3 - code)])),
+        match alphabet {
+            Alphabet::Custom(_) => self.format.push_name(line, &alphabet.decode(codes), false),
+            _ => line.extend(hit.strand.read(codes).map(|code| letters[usize::from(code)])),
         }
         line.extend_from_slice(&self.file);
     }

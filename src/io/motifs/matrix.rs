@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ndarray::Array2;
 
-use crate::background::probability_sum;
+use crate::checks::probability_sum;
 use crate::io::Source;
 use crate::motif::{DEFAULT_NSITES, RowSum, count_sum};
 use crate::{Alphabet, Error, Motif, Result, limits};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::Result;
 use crate::io::Source;
 use crate::io::kind::Kind;
+use crate::{Result, Strand};
 
 /// Lines that may stand above the first peak, as titles and column names do.
 const TITLE_LINES: usize = 5;
@@ -16,7 +16,7 @@ pub(super) struct Peak {
     pub span: Range<u64>,
     /// In the chromosome's coordinates. The centre, where the file gives none.
     pub summit: u64,
-    pub is_minus: bool,
+    pub strand: Strand,
     pub name: Option<String>,
     pub line: usize,
 }
@@ -109,7 +109,7 @@ fn parse(source: &Source, cells: &[&str]) -> Result<Peak> {
         chromosome: chromosome.into(),
         span: start..end,
         summit,
-        is_minus: cells.get(5) == Some(&"-"),
+        strand: if cells.get(5) == Some(&"-") { Strand::Reverse } else { Strand::Forward },
         name: cells.get(3).filter(|name| !matches!(**name, "" | ".")).map(|&name| name.into()),
         line: source.line_number(),
     })

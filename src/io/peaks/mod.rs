@@ -10,7 +10,8 @@ use std::path::Path;
 
 use super::Source;
 use super::kind::Kind;
-use crate::{Alphabet, Error, Monitor, Result, Sequences, SequencesBuilder, limits};
+use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
+use crate::{complement, limits};
 use bed::Peak;
 
 /// Names that a message lists.
@@ -29,21 +30,15 @@ pub struct PeakOptions {
 
 impl Default for PeakOptions {
     fn default() -> Self {
-        Self { size: Some(100), stranded: false, alphabet: Alphabet::Dna }
+        Self::for_alphabet(Alphabet::Dna)
     }
 }
 
-/// Where a sequence was cut from: 0-based, half-open, on the forward strand.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Region {
-    /// The name of the genome's record.
-    pub chromosome: String,
-    /// The first position.
-    pub start: u64,
-    /// The position after the last.
-    pub end: u64,
-    /// -1 if the sequence is the region's reverse complement, and otherwise 1.
-    pub strand: i8,
+impl PeakOptions {
+    /// The default for motifs of `alphabet`: those of RNA lie on the peak's own strand.
+    pub fn for_alphabet(alphabet: Alphabet) -> Self {
+        Self { size: Some(100), stranded: alphabet == Alphabet::Rna, alphabet }
+    }
 }
 
 /// Sequences with their places in a genome, in the order of their file.
@@ -103,8 +98,8 @@ pub fn read_peaks(
     for (peak, (mut window, length)) in peaks.iter().zip(cuts) {
         monitor.check()?;
         let region = place(&source, peak, &window, length, options.stranded)?;
-        if region.strand < 0 {
-            reverse_complement(&mut window.letters);
+        if region.strand == Strand::Reverse {
+            complement::reverse_text(&mut window.letters);
         }
         builder.extend(&window.letters, peak.line).map_err(|error| match error {
             Error::Format { message, line, .. } => {
@@ -177,18 +172,13 @@ fn place(
         );
         return Err(source.error_at(Some(peak.line), message));
     }
-    let strand = if stranded && peak.is_minus { -1 } else { 1 };
-    Ok(Region { chromosome, start: window.span.start, end: window.span.end.min(length), strand })
-}
-
-/// Keeps case. Ambiguous letters all have one code, so they need no complement.
-fn reverse_complement(letters: &mut [u8]) {
-    letters.reverse();
-    for letter in letters {
-        if let Some(index) = b"ACGTUacgtu".iter().position(|base| base == letter) {
-            *letter = b"TGCAAtgcaa"[index];
-        }
-    }
+    let (start, end) = (window.span.start as usize, window.span.end.min(length) as usize);
+    Ok(Region {
+        chromosome,
+        start,
+        end,
+        strand: if stranded { peak.strand } else { Strand::Forward },
+    })
 }
 
 /// Fails if the genome, whose records are `names`, lacks a peak's chromosome.

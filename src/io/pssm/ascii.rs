@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::{Amount, Field, advance_to_content, residue};
 use crate::io::Source;
-use crate::profile::letters::{ALL, LETTERS, STANDARD, X, code};
-use crate::profile::scores::{IMPOSSIBLE, implied_targets, with_other_letters};
+use crate::profile::letters::{ALL, IMPOSSIBLE, LETTERS, STANDARD, X, code};
+use crate::profile::scores::{implied_targets, with_other_letters};
 use crate::profile::{Profile, Statistics};
 use crate::{Result, limits};
 

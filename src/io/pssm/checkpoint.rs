@@ -9,8 +9,8 @@ use std::io::{self, Write};
 use super::asn::{Document, Octets, Real, Value, Visible};
 use super::{Amount, Field, residue};
 use crate::io::Source;
-use crate::profile::letters::{ALL, STANDARD, code};
-use crate::profile::scores::{IMPOSSIBLE, implied_targets, integer_scores};
+use crate::profile::letters::{ALL, IMPOSSIBLE, STANDARD, code};
+use crate::profile::scores::{implied_targets, integer_scores};
 use crate::profile::{Profile, Statistics};
 use crate::{Result, limits};
 

@@ -74,26 +74,26 @@ impl FromStr for ProfileFormat {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn write_profile(
-    out: &mut dyn Write,
+    mut out: impl Write,
     profile: &Profile,
     format: ProfileFormat,
 ) -> io::Result<()> {
     if format == ProfileFormat::Tsv {
-        tsv::write_header(out)?;
+        tsv::write_header(&mut out)?;
     }
     append_profile(out, profile, format)
 }
 
 /// Writes a profile after others of the same format. [`read_profiles`] reads such a file.
 pub fn append_profile(
-    out: &mut dyn Write,
+    mut out: impl Write,
     profile: &Profile,
     format: ProfileFormat,
 ) -> io::Result<()> {
     match format {
-        ProfileFormat::Ascii => ascii::write(out, profile),
-        ProfileFormat::Checkpoint => checkpoint::write(out, profile),
-        ProfileFormat::Tsv => tsv::write_rows(out, profile),
+        ProfileFormat::Ascii => ascii::write(&mut out, profile),
+        ProfileFormat::Checkpoint => checkpoint::write(&mut out, profile),
+        ProfileFormat::Tsv => tsv::write_rows(&mut out, profile),
     }
 }
 

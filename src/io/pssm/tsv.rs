@@ -198,7 +198,7 @@ impl Fields<'_> {
 
     fn distribution(&self, first: usize) -> Parsed<[f64; STANDARD]> {
         let values = self.letters(first, |Amount(value)| value)?;
-        let sum = crate::background::probability_sum("frequencies", &values);
+        let sum = crate::checks::probability_sum("frequencies", &values);
         sum.map(|_| values).map_err(|error| format!("from {} on, {error}", self.names[first]))
     }
 }

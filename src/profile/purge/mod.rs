@@ -11,11 +11,13 @@
 //! Where the rows are so alike that even those words are common, [`Sketches`] sift all the rows.
 
 mod sketches;
+mod version;
 mod words;
 
 use std::ops::Range;
 
 use sketches::Sketches;
+use version::Version;
 use words::Words;
 
 use super::grid::{Grid, OFF, runs};
@@ -107,16 +109,6 @@ fn trim_run(a: &[u8], c: &[u8], run: Range<usize>, identity: usize) -> Option<Ra
 
 fn covers_only(cells: &[u8], trimmed: &[Range<usize>]) -> bool {
     runs(cells).all(|run| trimmed.iter().any(|cut| cut.start <= run.start && run.end <= cut.end))
-}
-
-/// A row between two of the trims that it suffers.
-struct Version {
-    /// The row's place in the alignment.
-    row: usize,
-    /// The row of the grid that holds its cells.
-    cells: usize,
-    /// How far ahead the rows are that meet this version.
-    distances: Range<usize>,
 }
 
 /// The versions of the rows that are settled, in order. A version's id is its place plus 1.

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::Version;
+use super::version::Version;
 use crate::profile::grid::{Grid, OFF};
 use crate::profile::letters::X;
 use crate::simd::Level;

@@ -83,7 +83,7 @@ impl Sample {
             Ok(table)
         });
         let sum = tables.try_reduce_with(|mut sum, part| {
-            super::add_to(&mut sum, &part);
+            crate::sums::add_to(&mut sum, &part);
             Ok(sum)
         });
         sum.unwrap_or_else(|| Ok(vec![T::default(); entries]))

@@ -5,7 +5,7 @@
 //! p-value at every depth of the tail, and leaves heavy values such as ties in place, neither of
 //! which a fixed grid of scores does.
 
-use super::matrix::{Matrix, TIE};
+use super::matrix::{ScoreMatrix, TIE};
 use crate::{Monitor, Result};
 
 /// Once a list has been pooled, it is pooled again whenever it is longer than this.
@@ -37,7 +37,12 @@ pub(super) struct Atoms {
 
 impl Atoms {
     /// Pooling starts once there are more than `exact` distinct scores.
-    pub fn new(matrix: &Matrix, bound: f64, exact: usize, monitor: &dyn Monitor) -> Result<Self> {
+    pub fn new(
+        matrix: &ScoreMatrix,
+        bound: f64,
+        exact: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
         // With selective columns first, the list stays short for as long as it can.
         let mut columns: Vec<_> = matrix.columns().map(|c| (matrix.mean(c), c)).collect();
         columns.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -1,12 +1,12 @@
-//! From a motif's deficits to p-values, and from a threshold to the deficit that meets it.
+//! From scores to p-values, and back.
 
 use std::sync::OnceLock;
 
-use super::DEFAULT_PVALUE;
 use super::atoms::{Atoms, POOLED_SCORES};
 use super::curve::Curve;
-use super::matrix::{Matrix, TIE};
-use crate::{Monitor, Result};
+use super::matrix::{ScoreMatrix, TIE};
+use crate::checks::checked_pvalue;
+use crate::{Error, Monitor, Result};
 
 /// A motif with more cells than this is wide: its p-values come from a [`Curve`] where they can.
 const NARROW_CELLS: usize = 256;
@@ -19,38 +19,58 @@ const LATTICE_SCORES: usize = 1 << 13;
 /// Forgives the rounding of a p-value that equals the threshold.
 const ROUNDING: f64 = 1.0 + 1e-12;
 
-/// A matrix with its threshold. Every p-value depends on these alone, and not on when it is asked.
+/// The chance that a word, drawn letter by letter from the background, reaches each score of a
+/// matrix. It is worked out when it is first needed, and does not depend on when that is.
 #[derive(Debug)]
-pub(super) struct Significance {
-    pub matrix: Matrix,
-    pub threshold: f64,
-    pub best_pvalue: f64,
+pub struct ScoreDistribution {
+    pub(crate) matrix: ScoreMatrix,
+    /// The largest p-value that is covered.
+    pub(crate) threshold: f64,
+    best_pvalue: f64,
     curve: OnceLock<Option<Curve>>,
     /// Whatever the curve leaves out.
     atoms: OnceLock<Atoms>,
     cutoff: OnceLock<f64>,
 }
 
-impl Significance {
-    pub fn new(matrix: Matrix, pvalue: Option<f64>) -> Self {
-        let best_letters = |column: &[f64]| {
-            let letters = column.iter().zip(&matrix.background);
-            letters.filter(|(deficit, _)| **deficit < TIE / 2.0).map(|(_, b)| b).sum::<f64>()
-        };
-        let best_pvalue: f64 = matrix.columns().map(best_letters).product();
-        let best_pvalue = best_pvalue.clamp(f64::MIN_POSITIVE, 1.0);
-        let threshold = pvalue.unwrap_or(DEFAULT_PVALUE.max(best_pvalue));
+impl ScoreDistribution {
+    /// Covers the p-values up to `largest_pvalue`, as a scan with that threshold does. A smaller
+    /// one is faster, and is exact for wider motifs; elsewhere the error is about 1%.
+    pub fn new(matrix: ScoreMatrix, largest_pvalue: f64) -> Result<Self> {
+        let threshold = checked_pvalue("largest_pvalue", largest_pvalue)?;
         let (curve, atoms, cutoff) = Default::default();
-        Self { matrix, threshold, best_pvalue, curve, atoms, cutoff }
+        Ok(Self { best_pvalue: matrix.best_pvalue(), matrix, threshold, curve, atoms, cutoff })
     }
 
-    pub fn is_reachable(&self) -> bool {
+    /// The p-value of a score. It is 0 above the best score, and 1 where it is not covered.
+    pub fn pvalue(&self, score_bits: f64, monitor: &dyn Monitor) -> Result<f64> {
+        match self.matrix.best_bits - score_bits {
+            deficit if deficit.is_nan() => Err(Error::argument("score_bits", "must not be NaN")),
+            deficit if deficit < -TIE => Ok(0.0),
+            _ if !self.is_reachable() => Ok(1.0),
+            deficit => Ok(self.hit_pvalue(deficit.max(0.0), monitor)?.unwrap_or(1.0)),
+        }
+    }
+
+    /// The score that a word needs for a p-value of at most `pvalue`; infinity if none has one.
+    pub fn threshold_bits(&self, pvalue: f64, monitor: &dyn Monitor) -> Result<f64> {
+        if checked_pvalue("pvalue", pvalue)? > self.threshold {
+            let message = format!("{pvalue} is above the largest_pvalue, {}", self.threshold);
+            return Err(Error::argument("pvalue", message));
+        }
+        if self.best_pvalue > pvalue * ROUNDING {
+            return Ok(f64::INFINITY);
+        }
+        Ok(self.matrix.best_bits - self.largest_deficit(pvalue, monitor)?)
+    }
+
+    pub(crate) fn is_reachable(&self) -> bool {
         self.best_pvalue <= self.threshold * ROUNDING
     }
 
     /// A deficit that no hit exceeds. Where `windows` are too few to expect a hit, it is a cheap
     /// bound: the distribution is then worked out only if a window comes close.
-    pub fn limit(&self, windows: usize, monitor: &dyn Monitor) -> Result<f64> {
+    pub(crate) fn limit(&self, windows: usize, monitor: &dyn Monitor) -> Result<f64> {
         let expects_none = (windows as f64) * self.threshold < 0.5;
         if expects_none && !self.is_wide() && self.cutoff.get().is_none() {
             return Ok(self.bound() + TIE);
@@ -59,7 +79,7 @@ impl Significance {
     }
 
     /// The p-value of a deficit, if it is a hit.
-    pub fn hit_pvalue(&self, deficit: f64, monitor: &dyn Monitor) -> Result<Option<f64>> {
+    pub(crate) fn hit_pvalue(&self, deficit: f64, monitor: &dyn Monitor) -> Result<Option<f64>> {
         if deficit > self.cutoff(monitor)? {
             return Ok(None);
         }
@@ -87,18 +107,20 @@ impl Significance {
     }
 
     fn cutoff(&self, monitor: &dyn Monitor) -> Result<f64> {
-        let find = || {
-            let threshold = self.threshold * ROUNDING;
-            let cutoff = match self.curve(monitor)? {
-                Some(curve) if curve.pvalue(curve.start()) <= threshold => {
-                    curve.cutoff(threshold, self.matrix.largest_deficit())
-                }
-                _ if threshold >= 1.0 => self.matrix.largest_deficit(),
-                _ => self.atoms(monitor)?.cutoff(threshold),
-            };
-            Ok(cutoff + TIE)
-        };
+        let find = || Ok(self.largest_deficit(self.threshold, monitor)? + TIE);
         get_or_try(&self.cutoff, find).copied()
+    }
+
+    /// The largest deficit whose p-value is at most `pvalue`.
+    fn largest_deficit(&self, pvalue: f64, monitor: &dyn Monitor) -> Result<f64> {
+        let pvalue = pvalue * ROUNDING;
+        Ok(match self.curve(monitor)? {
+            Some(curve) if curve.pvalue(curve.start()) <= pvalue => {
+                curve.cutoff(pvalue, self.matrix.largest_deficit())
+            }
+            _ if pvalue >= 1.0 => self.matrix.largest_deficit(),
+            _ => self.atoms(monitor)?.cutoff(pvalue),
+        })
     }
 
     fn curve(&self, monitor: &dyn Monitor) -> Result<Option<&Curve>> {

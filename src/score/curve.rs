@@ -9,7 +9,7 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 
-use super::matrix::{Matrix, largest_finite};
+use super::matrix::{ScoreMatrix, largest_finite};
 use crate::{Monitor, Result};
 
 /// The distance between nodes, in standard deviations.
@@ -43,7 +43,7 @@ pub(super) struct Curve {
 
 impl Curve {
     /// Returns `None` if even the middle of the distribution is not smooth.
-    pub fn new(matrix: &Matrix, monitor: &dyn Monitor) -> Result<Option<Self>> {
+    pub fn new(matrix: &ScoreMatrix, monitor: &dyn Monitor) -> Result<Option<Self>> {
         let (log_finite, _, deviation) = cumulants(matrix, 0.0);
         let mut curve = Self { nodes: Vec::new(), log_finite };
         let first_tilt = SPACING / 2.0 / deviation;
@@ -62,7 +62,7 @@ impl Curve {
     /// Nodes from `tilt` away from the middle, up to the first that is not `wanted`.
     fn walk(
         &self,
-        matrix: &Matrix,
+        matrix: &ScoreMatrix,
         mut tilt: f64,
         wanted: impl Fn(&Node) -> bool,
         monitor: &dyn Monitor,
@@ -130,7 +130,7 @@ fn tilt_column(column: &[f64], background: &[f64], tilt: f64, letters: &mut Vec<
 }
 
 /// K, and the mean and standard deviation of the tilted deficit.
-fn cumulants(matrix: &Matrix, tilt: f64) -> (f64, f64, f64) {
+fn cumulants(matrix: &ScoreMatrix, tilt: f64) -> (f64, f64, f64) {
     let (mut log_total, mut mean, mut variance, mut letters) = (0.0, 0.0, 0.0, Vec::new());
     for column in matrix.columns() {
         log_total += tilt_column(column, &matrix.background, tilt, &mut letters);
@@ -154,7 +154,7 @@ fn count_smooth(nodes: &[Node], is_smooth: impl Fn(&Node) -> Result<bool>) -> Re
 
 /// The p-value is an integral of φ(t)/(θ + it), where φ is the tilted characteristic function.
 /// The approximation takes in the central peak of φ; this bounds what the rest could add.
-fn is_smooth(matrix: &Matrix, node: &Node, monitor: &dyn Monitor) -> Result<bool> {
+fn is_smooth(matrix: &ScoreMatrix, node: &Node, monitor: &dyn Monitor) -> Result<bool> {
     // Frequencies are counted in steps of 1/σ.
     const PEAK_END: usize = 4;
     const VANISHED: f64 = 1e-10;

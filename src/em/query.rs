@@ -1,0 +1,91 @@
+//! What an E step is asked, and what it answers.
+
+use ndarray::Array2;
+
+use super::context::Context;
+use super::model::Occurrence;
+use super::position::{PositionCounts, PositionPrior};
+use crate::Strand;
+use crate::sums::add_to;
+
+/// How many sites a sequence may hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement<'a> {
+    AtMostOne(&'a Occurrence),
+    /// With the prior of a site at each start, and the least posterior odds that count.
+    AnyNumber([f64; 2]),
+}
+
+/// Which posteriors an E step keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keep {
+    None,
+    /// As [`Tally::sites`].
+    Above(f32),
+    /// As [`Tally::posteriors`].
+    All,
+}
+
+/// The model of one E step.
+pub(crate) struct Query<'a> {
+    pub motif: &'a Array2<f64>,
+    pub context: Context<'a>,
+    pub placement: Placement<'a>,
+    pub position: Option<&'a PositionPrior>,
+    pub keep: Keep,
+    /// Gives the weight of a sequence's motif counts from its log-likelihood in bits.
+    pub weight: Option<fn(f64) -> f64>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(
+        motif: &'a Array2<f64>,
+        context: Context<'a>,
+        placement: Placement<'a>,
+        keep: Keep,
+    ) -> Self {
+        Self { motif, context, placement, position: None, keep, weight: None }
+    }
+}
+
+/// A window and its posterior.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Window {
+    pub sequence: u32,
+    /// In the coordinates of all the sequences.
+    pub start: u32,
+    pub strand: Strand,
+    pub posterior: f32,
+}
+
+/// What an E step found.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// The log-likelihood in bits.
+    pub bits: f64,
+    pub motif: Array2<f64>,
+    /// The left and right contexts' letters.
+    pub contexts: [Vec<f64>; 2],
+    pub positions: PositionCounts,
+    /// The expected number of sites in each sequence of the sample.
+    pub presence: Vec<f64>,
+    /// The number of valid starts in each.
+    pub starts: Vec<u32>,
+    pub sites: Vec<Window>,
+    /// For each sequence and strand, one for every start, valid or not.
+    pub posteriors: Vec<f64>,
+}
+
+impl Tally {
+    pub(super) fn join(mut self, later: Self) -> Self {
+        self.bits += later.bits;
+        self.motif += &later.motif;
+        self.contexts.iter_mut().zip(&later.contexts).for_each(|(sum, part)| add_to(sum, part));
+        self.positions += &later.positions;
+        self.presence.extend(later.presence);
+        self.starts.extend(later.starts);
+        self.sites.extend(later.sites);
+        self.posteriors.extend(later.posteriors);
+        self
+    }
+}
