@@ -108,7 +108,7 @@ impl Alphabet {
     }
 
     /// The standard alphabet that best explains how often each byte occurs.
-    pub(crate) fn detect(byte_counts: &[u64; 256]) -> Self {
+    pub(crate) fn detect(byte_counts: &[u64]) -> Self {
         let count = |letters| count_letters(byte_counts, letters);
         // A few stray letters among bases are typing errors to report, and do not make a protein.
         if !are_nucleotides(byte_counts, "ACGTU", 1) {
@@ -123,14 +123,14 @@ impl Alphabet {
 
 /// Whether the `bases` among some bytes outnumber the other letters nine times over, or `ratio`
 /// times if all of those could be IUPAC codes. Proteins are about a quarter ACGT.
-pub(crate) fn are_nucleotides(byte_counts: &[u64; 256], bases: &str, ratio: u64) -> bool {
+pub(crate) fn are_nucleotides(byte_counts: &[u64], bases: &str, ratio: u64) -> bool {
     let [bases, either, residues] =
         [bases, "RYSWKMBDHV", "EFILPQZJO"].map(|letters| count_letters(byte_counts, letters));
     bases >= (either + residues) * if residues == 0 { ratio } else { 9 }
 }
 
 /// How often any of `letters` occurs, in either case.
-pub(crate) fn count_letters(byte_counts: &[u64; 256], letters: &str) -> u64 {
+pub(crate) fn count_letters(byte_counts: &[u64], letters: &str) -> u64 {
     let cases = letters.bytes().flat_map(|byte| [byte, byte.to_ascii_lowercase()]);
     cases.map(|byte| byte_counts[usize::from(byte)]).sum()
 }
@@ -161,7 +161,7 @@ impl FromStr for Alphabet {
         let usable = |(i, b): (usize, &u8)| b.is_ascii_graphic() && !bytes[..i].contains(b);
         if bytes.len() < 2 || !bytes.iter().enumerate().all(usable) {
             let expected = "\"dna\", \"rna\", \"protein\" or two or more distinct ASCII letters";
-            return Err(Error::argument("alphabet", format!("{text:?} is not {expected}")));
+            refuse!("alphabet", "{text:?} is not {expected}");
         }
         Ok(Self::Custom(letters))
     }

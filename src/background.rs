@@ -146,8 +146,7 @@ impl<'a> WordCounts<'a> {
     pub fn from_longest(alphabet: &'a Alphabet, order: usize, counts: &[f64]) -> Result<Self> {
         let mut tables = Self::zeros(alphabet, order)?.tables;
         if counts.len() != tables[order].len() {
-            let message = format!("has {} values, not {}", counts.len(), tables[order].len());
-            return Err(Error::argument("counts", message));
+            refuse!("counts", "has {} values, not {}", counts.len(), tables[order].len());
         }
         checked_sum("counts", counts)?;
         let mut longer = counts;
@@ -172,7 +171,7 @@ impl<'a> WordCounts<'a> {
     /// See [`Background::fit`].
     pub fn fit(self) -> Result<Background> {
         if self.tables[0].iter().all(|&count| count == 0.0) {
-            return Err(Error::argument("background", "the sequences have no unambiguous letter"));
+            refuse!("background", "the sequences have no unambiguous letter");
         }
         self.normalised(|row| f64::from(row.contains(&0.0)))
     }
@@ -186,7 +185,7 @@ impl<'a> WordCounts<'a> {
             for (context, row) in table.chunks_mut(1 << bits).enumerate() {
                 let (extra, row) = (pseudocount(&row[..size]), &mut row[..size]);
                 match row.iter().sum::<f64>() + extra * size as f64 {
-                    0.0 if lower.is_empty() => return Err(Error::argument("counts", "all are 0")),
+                    0.0 if lower.is_empty() => refuse!("counts", "all are 0"),
                     0.0 => row.copy_from_slice(&lower[(context << bits) % lower.len()..][..size]),
                     total => row.iter_mut().for_each(|count| *count = (*count + extra) / total),
                 }

@@ -19,7 +19,7 @@ pub(crate) fn checked_sum(name: &'static str, values: &[f64]) -> Result<f64> {
 pub(crate) fn probability_sum(name: &'static str, probabilities: &[f64]) -> Result<f64> {
     let sum = checked_sum(name, probabilities)?;
     if (sum - 1.0).abs() > SUM_TOLERANCE {
-        return Err(Error::argument(name, format!("must sum to 1, but the sum is {sum}")));
+        refuse!(name, "must sum to 1, but the sum is {sum}");
     }
     Ok(sum)
 }
@@ -27,8 +27,7 @@ pub(crate) fn probability_sum(name: &'static str, probabilities: &[f64]) -> Resu
 /// One probability for each of `letters` letters, checked and freed of rounding.
 pub(crate) fn distribution(name: &'static str, values: &[f64], letters: usize) -> Result<Vec<f64>> {
     if values.len() != letters {
-        let message = format!("has {} values for {letters} letters", values.len());
-        return Err(Error::argument(name, message));
+        refuse!(name, "has {} values for {letters} letters", values.len());
     }
     let sum = probability_sum(name, values)?;
     // Leaving a normalised input alone makes a round trip exact.
@@ -41,4 +40,13 @@ pub(crate) fn checked_pvalue(name: &'static str, pvalue: f64) -> Result<f64> {
     let error =
         || Error::argument(name, format!("must be above 0 and at most 1, but got {pvalue}"));
     (pvalue > 0.0 && pvalue <= 1.0).then_some(pvalue).ok_or_else(error)
+}
+
+/// The one of `choices` that `text` names, in either case.
+pub(crate) fn choice<T: Copy>(name: &'static str, text: &str, choices: &[(&str, T)]) -> Result<T> {
+    let Some(found) = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(text)) else {
+        let known: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        refuse!(name, "{text:?} is not one of {}", known.join(", "));
+    };
+    Ok(found.1)
 }

@@ -57,6 +57,11 @@ impl Error {
     }
 }
 
+/// Returns an [`Error::Argument`] with a name and a formatted message.
+macro_rules! refuse {
+    ($name:expr, $($text:tt)+) => { return Err($crate::Error::argument($name, format!($($text)+))) };
+}
+
 /// A message can quote a value of any length. Its start and its end say what is wrong.
 fn shortened(mut message: String) -> String {
     const KEPT: usize = 150;

@@ -1,12 +1,14 @@
 #![doc = include_str!("../docs/rust.md")]
 
+#[macro_use]
+mod error;
+
 mod alphabet;
 pub mod background;
 mod checks;
 mod complement;
 pub mod discover;
 pub mod em;
-mod error;
 pub mod io;
 pub mod limits;
 pub mod mdl;

@@ -137,15 +137,9 @@ impl<'a> Context<'a> {
         Ok(match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
-                    let (totals, vectors) =
-                        (&lengths.totals[stretch.origin..], stretch.vectors.clone());
-                    kernels::fill_code_lengths(
-                        level,
-                        totals,
-                        at.width,
-                        strands,
-                        &mut windows.values[vectors],
-                    );
+                    let totals = &lengths.totals[stretch.origin..];
+                    let values = &mut windows.values[stretch.vectors.clone()];
+                    kernels::fill_code_lengths(level, totals, at.width, strands, values);
                 }
                 Baseline::default()
             }

@@ -105,7 +105,7 @@ pub fn fit_motif(
     let composition = composition(sequences)?;
     let motif = match &start {
         Start::Motif(motif) => motif.clone(),
-        Start::Width(0) => return Err(Error::argument("width", "must be at least 1")),
+        Start::Width(0) => refuse!("width", "must be at least 1"),
         &Start::Width(width) => {
             limits::FITTED_WIDTH.check(width)?;
             motif_of(sequences, width, |_, letter| composition[letter])?
@@ -157,7 +157,7 @@ fn first_model(motif: Motif, composition: Background, options: &FitOptions) -> R
     } else if options.right.is_none() || options.right == options.left {
         Contexts::Shared(side(&options.left))
     } else {
-        return Err(Error::argument("right", "a shared background starts from `left` alone"));
+        refuse!("right", "a shared background starts from `left` alone");
     };
     Ok(Model {
         motif,
@@ -224,7 +224,7 @@ impl Fitter<'_> {
         let (sequences, width, restarts) =
             (self.sequences, model.motif.width(), self.options.restarts);
         if RESTARTS.check(restarts)? == 0 {
-            return Err(Error::argument("restarts", "must be at least 1"));
+            refuse!("restarts", "must be at least 1");
         }
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.options.seed);
         let mut order: Vec<u32> = (0..sequences.len() as u32).collect();
@@ -234,8 +234,7 @@ impl Fitter<'_> {
         let runs = sample.iter().flat_map(|index| self.stepper.runs.of(index));
         let runs: Vec<_> = runs.filter(|run| run.len() >= width).collect();
         if runs.is_empty() {
-            let message = format!("no sequence has {width} unambiguous letters in a row");
-            return Err(Error::argument("width", message));
+            refuse!("width", "no sequence has {width} unambiguous letters in a row");
         }
         let windows: Vec<usize> = (0..restarts)
             .map(|_| {

@@ -1,7 +1,7 @@
 //! The parameters that EM fits.
 
 use super::position::PositionPrior;
-use crate::{Alphabet, Background, Error, Motif, Result, limits};
+use crate::{Alphabet, Background, Motif, Result, limits};
 
 /// A motif, and all else that the probability of a sequence depends on.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,26 +78,20 @@ impl Model {
     pub(crate) fn check_for(&self, alphabet: &Alphabet, sequences: usize) -> Result<()> {
         limits::FITTED_WIDTH.check(self.motif.width())?;
         if !self.motif.alphabet().shares_codes_with(alphabet) {
-            let message =
-                format!("they are {alphabet}, but the motif is {}", self.motif.alphabet());
-            return Err(Error::argument("sequences", message));
+            refuse!("sequences", "they are {alphabet}, but the motif is {}", self.motif.alphabet());
         }
         if self.both_strands && !alphabet.is_nucleotide() {
-            return Err(Error::argument("both_strands", format!("{alphabet} has only one strand")));
+            refuse!("both_strands", "{alphabet} has only one strand");
         }
         let occurrences = match &self.occurrence {
             Occurrence::Shared(all) => std::slice::from_ref(all),
             Occurrence::PerSequence(each) if each.len() == sequences => each,
             Occurrence::PerSequence(each) => {
-                let message = format!("has {} values for {sequences} sequences", each.len());
-                return Err(Error::argument("occurrence", message));
+                refuse!("occurrence", "has {} values for {sequences} sequences", each.len());
             }
         };
         if let Some(bad) = occurrences.iter().find(|value| !(0.0..=1.0).contains(*value)) {
-            return Err(Error::argument(
-                "occurrence",
-                format!("must be from 0 to 1, but got {bad}"),
-            ));
+            refuse!("occurrence", "must be from 0 to 1, but got {bad}");
         }
         let (left, right) = match &self.contexts {
             Contexts::Shared(both) => (both, both),

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::checks::checked_sum;
 use crate::simd::em::LANES;
-use crate::{Error, Result};
 
 /// The second knot, in half letters. Each later one is twice as far out.
 const FIRST_KNOT: usize = 10;
@@ -38,8 +38,7 @@ impl PositionPrior {
     pub fn new(weights: Vec<f64>) -> Result<Self> {
         checked_sum("position_weights", &weights)?;
         if !(1..=40).contains(&weights.len()) || weights.iter().any(|w| !(1e-9..=1e9).contains(w)) {
-            let message = "must be 1 to 40 numbers between 1e-9 and 1e9";
-            return Err(Error::argument("position_weights", message));
+            refuse!("position_weights", "must be 1 to 40 numbers between 1e-9 and 1e9");
         }
         Ok(Self { weights })
     }

@@ -14,7 +14,7 @@ use crate::limits::Limit;
 use crate::sequences::{Runs, Sample};
 use crate::simd::em::count_letters;
 use crate::sums::add_to;
-use crate::{Error, Monitor, Motif, Result, Sequences, limits, simd};
+use crate::{Monitor, Motif, Result, Sequences, limits, simd};
 
 /// A position prior takes tables as long as the longest sequence.
 const POSITIONED_LENGTH: Limit =
@@ -67,8 +67,12 @@ impl Expectation {
     pub fn add(&mut self, later: &Self) -> Result<()> {
         let shapes = [self, later].map(|shard| shard.motif_counts.dim());
         if shapes[0] != shapes[1] {
-            let message = format!("the motifs have the shapes {:?} and {:?}", shapes[0], shapes[1]);
-            return Err(Error::argument("expectation", message));
+            refuse!(
+                "expectation",
+                "the motifs have the shapes {:?} and {:?}",
+                shapes[0],
+                shapes[1]
+            );
         }
         self.log_likelihood += later.log_likelihood;
         self.motif_counts += &later.motif_counts;
@@ -110,7 +114,7 @@ pub fn m_step(model: &Model, expectation: &Expectation, pseudocounts: f64) -> Re
         || sizes != [sizes[2]; 3]
         || eligible.len() != presence.len()
     {
-        return Err(Error::argument("expectation", "its shapes are not the model's"));
+        refuse!("expectation", "its shapes are not the model's");
     }
     checked_sum("pseudocounts", &[pseudocounts])?;
     let standard = background::standard(alphabet);

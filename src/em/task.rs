@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use super::context::{Baseline, Weights};
-use super::placement::{self, Contender};
+use super::placement::{Contender, any_number, at_most_one};
 use super::position::PositionTable;
 use super::query::{Keep, Placement, Query, Tally, Window};
 use super::windows::{BLOCK, Place, Windows};
@@ -112,17 +112,10 @@ impl<'a> Task<'a> {
     }
 
     fn new_slot(&self) -> Slot<'a> {
-        let (sequences, width, strands) =
-            (self.sequences, self.query.motif.nrows(), self.words.strands());
+        let (level, sequences) = (simd::level(), self.sequences);
+        let (width, strands) = (self.query.motif.nrows(), self.words.strands());
         Slot {
-            at: Place {
-                level: simd::level(),
-                sequences,
-                sequence: 0,
-                width,
-                strands,
-                monitor: None,
-            },
+            at: Place { level, sequences, sequence: 0, width, strands, monitor: None },
             windows: Windows::new(self.words),
             starts: 0,
             baseline: Baseline::default(),
@@ -156,12 +149,8 @@ impl<'a> Task<'a> {
             slot.total_weight = 0.0;
             for stretch in &windows.stretches {
                 let values = &mut windows.values[stretch.vectors.clone()];
-                kernels::add_by_start(
-                    at.level,
-                    &table.log_weights[index(stretch.origin)..],
-                    at.strands,
-                    values,
-                );
+                let log_weights = &table.log_weights[index(stretch.origin)..];
+                kernels::add_by_start(at.level, log_weights, at.strands, values);
                 slot.total_weight +=
                     table.total(index(stretch.starts.start)..index(stretch.starts.end));
             }
@@ -183,27 +172,16 @@ impl<'a> Task<'a> {
     }
 
     fn place(&mut self, slot: &mut Slot) {
-        let Slot { at, windows, .. } = slot;
+        let Slot { at, windows, best, baseline, total_weight, starts, .. } = slot;
+        let Self { lanes, contenders, .. } = self;
         (slot.bits, slot.weights) = match self.query.placement {
             Placement::AtMostOne(occurrence) => {
                 let occurrence = occurrence.of(at.sequence);
-                placement::at_most_one(
-                    at,
-                    windows,
-                    slot.best,
-                    &slot.baseline,
-                    occurrence,
-                    slot.total_weight,
-                )
+                at_most_one(at, windows, *best, baseline, occurrence, *total_weight)
             }
-            Placement::AnyNumber(limits) => placement::any_number(
-                at,
-                windows,
-                limits,
-                slot.starts,
-                &mut self.lanes,
-                &mut self.contenders,
-            ),
+            Placement::AnyNumber(limits) => {
+                any_number(at, windows, limits, *starts, lanes, contenders)
+            }
         };
     }
 
@@ -230,19 +208,12 @@ impl<'a> Task<'a> {
         self.tally.bits += slot.bits;
         self.tally.presence.push(presence);
         self.tally.starts.push(slot.starts as u32);
-        self.query.context.count(
-            at,
-            windows,
-            weights,
-            &mut self.scratch,
-            &mut self.context_counts,
-        )?;
+        let (scratch, counts) = (&mut self.scratch, &mut self.context_counts);
+        self.query.context.count(at, windows, weights, scratch, counts)?;
         if let Some((_, index)) = self.position_table(at).filter(|_| weights.scale > LEAST_SCALE) {
             for stretch in &windows.stretches {
-                let (values, sums) = (
-                    &windows.values[stretch.vectors.clone()],
-                    &mut self.position_sites[index(stretch.origin)..],
-                );
+                let values = &windows.values[stretch.vectors.clone()];
+                let sums = &mut self.position_sites[index(stretch.origin)..];
                 kernels::sum_by_start(at.level, values, weights.scale as f32, at.strands, sums);
                 self.exposure_changes[index(stretch.starts.start)] += presence / slot.total_weight;
                 self.exposure_changes[index(stretch.starts.end)] -= presence / slot.total_weight;

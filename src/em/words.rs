@@ -34,23 +34,13 @@ impl Words {
         };
         words.resize(words.len() + 2 * LANES, 0);
         let edge = |outside: fn(&usize, &usize) -> bool| {
-            std::array::from_fn(|start| {
-                Lanes(std::array::from_fn(|lane| {
-                    if outside(&(lane % (LANES / strands)), &start) {
-                        f32::NEG_INFINITY
-                    } else {
-                        0.0
-                    }
-                }))
-            })
+            let is_outside = move |lane: usize, start| outside(&(lane % (LANES / strands)), &start);
+            let value =
+                move |lane, start| if is_outside(lane, start) { f32::NEG_INFINITY } else { 0.0 };
+            std::array::from_fn(|start| Lanes(std::array::from_fn(|lane| value(lane, start))))
         };
-        Self {
-            words,
-            length,
-            vocabulary: size.pow(length as u32),
-            strands,
-            edges: [edge(usize::lt), edge(usize::gt)],
-        }
+        let (vocabulary, edges) = (size.pow(length as u32), [edge(usize::lt), edge(usize::gt)]);
+        Self { words, length, vocabulary, strands, edges }
     }
 
     pub fn strands(&self) -> usize {

@@ -10,8 +10,8 @@ use crate::{Alphabet, Background, Result};
 
 const BATCH_LETTERS: usize = 1 << 22;
 
-/// By the codes of their words.
-type Frequencies = HashMap<Vec<u8>, f64>;
+/// Frequencies, by the codes of their words.
+type Given = HashMap<Vec<u8>, f64>;
 
 /// Reads the letter frequencies of a [background](Background::read), whatever its order.
 ///
@@ -33,7 +33,7 @@ impl Background {
     /// word of up to `order + 1` letters, and longer ones are ignored.
     pub fn read(mut source: Source, alphabet: &Alphabet, order: usize) -> Result<Self> {
         let mut counts = WordCounts::zeros(alphabet, order)?;
-        let mut given = Frequencies::new();
+        let mut given = Given::new();
         while source.advance_to_text()? && !source.line().starts_with(b"MOTIF") {
             if matches!(source.line()[0], b'>' | b'@') {
                 source.put_back();
@@ -64,19 +64,14 @@ impl Background {
                 }
             }
         }
-        let letters =
-            distribution("the frequencies", &counts.tables[0][..alphabet.size()], alphabet.size())
-                .map_err(|error| source.error_at(None, error.to_string()))?;
+        let size = alphabet.size();
+        let letters = distribution("the frequencies", &counts.tables[0][..size], size)
+            .map_err(|error| source.error_at(None, error.to_string()))?;
         if order == 0 { Self::new(alphabet, &letters) } else { counts.normalised(|_| 0.0) }
     }
 }
 
-fn read_line(
-    source: &Source,
-    alphabet: &Alphabet,
-    order: usize,
-    given: &mut Frequencies,
-) -> Result<()> {
+fn read_line(source: &Source, alphabet: &Alphabet, order: usize, given: &mut Given) -> Result<()> {
     let text = source.text();
     let content = text.split('#').next().unwrap_or_default();
     let separates = |c: char| c.is_whitespace() || ",;:=\"".contains(c);

@@ -18,10 +18,11 @@ use std::str::FromStr;
 
 pub(crate) use exact::exact_model_length;
 
-use crate::checks::{checked_sum, probability_sum};
+use crate::checks::{checked_sum, choice, probability_sum};
 use crate::{Error, Result, limits};
 
-/// How a model's length is computed. With k = K - 1:
+/// How a model's length is computed. The approximations are from the supplement to Altschul et al.
+/// 2009. With k = K - 1:
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
     /// log2 of the maximised likelihood, summed over all sequences of length n.
@@ -37,15 +38,8 @@ impl FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "exact" => Ok(Self::Exact),
-            "asymptotic" => Ok(Self::Asymptotic),
-            "stirling" => Ok(Self::Stirling),
-            _ => Err(Error::argument(
-                "method",
-                format!("{name:?} is not \"exact\", \"asymptotic\" or \"stirling\""),
-            )),
-        }
+        let [exact, asymptotic] = [("exact", Self::Exact), ("asymptotic", Self::Asymptotic)];
+        choice("method", name, &[exact, asymptotic, ("stirling", Self::Stirling)])
     }
 }
 
@@ -54,7 +48,7 @@ impl FromStr for Method {
 pub fn model_length(n: f64, letters: usize, method: Method) -> Result<f64> {
     checked_sum("n", &[n])?;
     if limits::MODEL_LETTERS.check(letters)? == 0 {
-        return Err(Error::argument("letters", "must be at least 1"));
+        refuse!("letters", "must be at least 1");
     }
     let (size, free) = (letters as f64, letters as f64 - 1.0);
     Ok(match method {
@@ -112,8 +106,7 @@ fn sum_of_logs(weights: &[f64], others: &[f64], ratio: impl Fn(f64, f64) -> f64)
 
 fn same_letters(name: &'static str, first: &[f64], second: &[f64]) -> Result<()> {
     if first.len() != second.len() {
-        let message = format!("has {} values for {} letters", second.len(), first.len());
-        return Err(Error::argument(name, message));
+        refuse!(name, "has {} values for {} letters", second.len(), first.len());
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::Motif;
 use crate::background::standard;
-use crate::{Alphabet, Error, Monitor, Result, Strand, complement};
+use crate::{Alphabet, Monitor, Result, Strand, complement};
 
 /// Similarities closer than this differ by rounding alone, as the two strands of a palindrome do.
 const TIE: f64 = 1e-9;
@@ -50,9 +50,11 @@ pub fn closest_matches(
     let alphabet = motif.alphabet();
     let is_comparable = |other: &Motif| other.alphabet().shares_codes_with(alphabet);
     if let Some(first) = known.first().filter(|_| !known.iter().any(is_comparable)) {
-        let message =
-            format!("these are motifs of {}, but the motif is of {alphabet}", first.alphabet());
-        return Err(Error::argument("known", message));
+        refuse!(
+            "known",
+            "these are motifs of {}, but the motif is of {alphabet}",
+            first.alphabet()
+        );
     }
     let background = standard(alphabet);
     let strands = if *alphabet == Alphabet::Dna { 2 } else { 1 };

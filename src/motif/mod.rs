@@ -64,7 +64,7 @@ impl Motif {
         let (probabilities, _) =
             scaled_rows("probabilities", probabilities, &alphabet, probability_sum)?;
         if checked_sum("nsites", &[nsites])? == 0.0 {
-            return Err(Error::argument("nsites", "must be above 0"));
+            refuse!("nsites", "must be above 0");
         }
         let (background, id, name, log10_evalue, homer_threshold) = Default::default();
         Ok(Self {
@@ -105,9 +105,7 @@ impl Motif {
         let mut counts = Array2::<f64>::zeros((width, alphabet.size()));
         for (index, site) in sites.iter().enumerate() {
             if site.len() != width {
-                let message =
-                    format!("item {index} has {} letters, but item 0 has {width}", site.len());
-                return Err(Error::argument("sites", message));
+                refuse!("sites", "item {index} has {} letters, but item 0 has {width}", site.len());
             }
             for (column, &code) in site.iter().enumerate() {
                 if let Some(count) = counts.get_mut((column, usize::from(code))) {
@@ -116,7 +114,7 @@ impl Motif {
             }
         }
         if width == 0 {
-            return Err(Error::argument("sites", "there are no letters"));
+            refuse!("sites", "there are no letters");
         }
         for mut row in counts.rows_mut().into_iter().filter(|row| row.sum() == 0.0) {
             row.assign(&ndarray::aview1(&standard(alphabet)));
@@ -166,7 +164,7 @@ impl Motif {
             None => standard(&self.alphabet),
         };
         if background.contains(&0.0) {
-            return Err(Error::argument("background", "must be above 0 for every letter"));
+            refuse!("background", "must be above 0 for every letter");
         }
         let bits = |row: ndarray::ArrayView1<f64>| {
             let pairs = row.iter().zip(&background).filter(|&(&p, _)| p > 0.0);
@@ -198,8 +196,7 @@ impl Motif {
     /// The motif as the other strand reads it. Only nucleotides have one.
     pub fn reverse_complement(&self) -> Result<Self> {
         if !self.alphabet.is_nucleotide() {
-            let message = format!("{} has no reverse complement", self.alphabet);
-            return Err(Error::argument("motif", message));
+            refuse!("motif", "{} has no reverse complement", self.alphabet);
         }
         let probabilities = complement::reverse_matrix(self.probabilities());
         let background = self.background().map(|bases| complement::reverse_rows(bases).collect());
@@ -228,8 +225,7 @@ fn scaled_rows(
     let (width, letters) = matrix.dim();
     if width == 0 || letters != alphabet.size() {
         let expected = format!("(width, {}) for {alphabet}", alphabet.size());
-        let message = format!("must have the shape {expected}, but has ({width}, {letters})");
-        return Err(Error::argument(name, message));
+        refuse!(name, "must have the shape {expected}, but has ({width}, {letters})");
     }
     let mut sums = Vec::with_capacity(limits::MOTIF_WIDTH.check(width)?);
     let mut matrix = match matrix.is_standard_layout() {

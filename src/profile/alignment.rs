@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::letters::{GAP, INVALID, code};
 use crate::alphabet::{are_nucleotides, count_letters};
+use crate::checks::choice;
 use crate::{Error, Result, limits};
 
 /// The letters that are looked at to tell nucleotides from protein.
@@ -40,16 +41,10 @@ impl FromStr for AlignmentFormat {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text.to_ascii_lowercase().as_str() {
-            "fasta" | "afa" => Ok(Self::Fasta),
-            "a2m" | "a3m" => Ok(Self::A3m),
-            "stockholm" | "sto" => Ok(Self::Stockholm),
-            "clustal" => Ok(Self::Clustal),
-            _ => {
-                let known = "\"fasta\", \"a2m\", \"a3m\", \"stockholm\" or \"clustal\"";
-                Err(Error::argument("format", format!("{text:?} is not {known}")))
-            }
-        }
+        use AlignmentFormat::{A3m, Clustal, Fasta, Stockholm};
+        let rows = [("fasta", Fasta), ("afa", Fasta), ("a2m", A3m), ("a3m", A3m)];
+        let blocks = [("stockholm", Stockholm), ("sto", Stockholm), ("clustal", Clustal)];
+        choice("format", text, &[&rows[..], &blocks].concat())
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{PseudocountModel, check_alpha, pseudocounts};
 use crate::simd::pseudocount::{Columns, LANES};
-use crate::{Error, Monitor, Result};
+use crate::{Monitor, Result};
 
 /// Columns in one task. A call with no more than this stays on its thread and never touches rayon.
 pub const COLUMNS_PER_TASK: usize = 2048;
@@ -180,7 +180,7 @@ fn run_tasks<Part: Send>(
 
 fn check_length(name: &'static str, length: usize, expected: usize) -> Result<()> {
     if length != expected {
-        return Err(Error::argument(name, format!("has {length} values, but needs {expected}")));
+        refuse!(name, "has {length} values, but needs {expected}");
     }
     Ok(())
 }

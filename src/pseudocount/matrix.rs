@@ -3,8 +3,8 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::LETTERS;
+use crate::Result;
 use crate::checks::probability_sum;
-use crate::{Error, Result};
 
 /// A pivot this small is what rounding leaves of a zero.
 const SINGULAR: f64 = 1e-14;
@@ -18,10 +18,10 @@ pub(super) fn condition(
 ) -> Result<(Array2<f64>, Vec<f64>)> {
     let (rows, columns) = joint.dim();
     if rows != columns {
-        return Err(Error::argument(name, format!("must be square, but is {rows} x {columns}")));
+        refuse!(name, "must be square, but is {rows} x {columns}");
     }
     if rows < 2 {
-        return Err(Error::argument(name, format!("needs two letters or more, but has {rows}")));
+        refuse!(name, "needs two letters or more, but has {rows}");
     }
     LETTERS.check(rows)?;
     let values: Vec<f64> = joint.iter().copied().collect();
@@ -29,9 +29,7 @@ pub(super) fn condition(
     let given = joint.sum_axis(Axis(0));
     let margins = given.iter().zip(joint.sum_axis(Axis(1))).map(|(column, row)| column.min(row));
     if let Some((letter, share)) = margins.enumerate().find(|(_, share)| *share < RAREST) {
-        let message =
-            format!("every letter must occur, but letter {letter} has probability {share}");
-        return Err(Error::argument(name, message));
+        refuse!(name, "every letter must occur, but letter {letter} has probability {share}");
     }
     let matrix = Array2::from_shape_fn((rows, rows), |(a, c)| joint[(a, c)] / given[c]);
     let background = fixed_point(&matrix, given / total);

@@ -33,10 +33,10 @@ use ndarray::{Array2, ArrayView2};
 use search::Search;
 use volume::Volume;
 
+use crate::Result;
 use crate::checks::{distribution, probability_sum};
 use crate::limits::Limit;
 use crate::simd::pseudocount::Columns;
-use crate::{Error, Result};
 
 /// Letters of a pseudocount model.
 pub const LETTERS: Limit = Limit { what: "the number of letters in the model", most: 128 };
@@ -201,9 +201,7 @@ impl PseudocountModel {
 
     fn check_letters(&self, letters: usize) -> Result<()> {
         if letters != self.background.len() {
-            let message =
-                format!("has {letters} letters, but the model has {}", self.background.len());
-            return Err(Error::argument("f", message));
+            refuse!("f", "has {letters} letters, but the model has {}", self.background.len());
         }
         Ok(())
     }
@@ -224,7 +222,7 @@ fn check_count(name: &'static str, count: f64) -> Result<()> {
 #[inline]
 fn check_range(name: &'static str, value: f64, most: f64) -> Result<()> {
     if !(0.0..=most).contains(&value) {
-        return Err(Error::argument(name, format!("must be from 0 to {most}, but got {value:?}")));
+        refuse!(name, "must be from 0 to {most}, but got {value:?}");
     }
     Ok(())
 }

@@ -44,7 +44,7 @@ impl Scanner {
         let (sequences, room) = (&*self.admit(sequences)?, scores.len());
         let needed = sequences.all_codes().len() * self.strands;
         if room != needed {
-            return Err(Error::argument("scores", format!("has {room} values, not {needed}")));
+            refuse!("scores", "has {room} values, not {needed}");
         }
         match self.strands {
             1 => write_scores::<1>(matrix, sequences, scores.as_chunks_mut().0, monitor),

@@ -185,8 +185,7 @@ fn check_alphabets(motifs: &[Motif], of_sequences: &Alphabet) -> Result<()> {
     let Some(first) = motifs.first().map(Motif::alphabet) else { return Ok(()) };
     if let Some(index) = motifs.iter().position(|motif| motif.alphabet() != first) {
         let other = motifs[index].alphabet();
-        let message = format!("item {index} is {other}, but item 0 is {first}: scan them apart");
-        return Err(Error::argument("motifs", message));
+        refuse!("motifs", "item {index} is {other}, but item 0 is {first}: scan them apart");
     }
     if first.shares_codes_with(of_sequences) { Ok(()) } else { Err(mismatch(of_sequences, first)) }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::checks::checked_pvalue;
-use crate::{Error, Monitor, Result};
+use crate::{Monitor, Result};
 
 /// Hits that are worked on between two looks at the monitor.
 const HITS_AT_ONCE: usize = 1 << 20;
@@ -27,8 +27,7 @@ pub fn qvalues(
 ) -> Result<Vec<f64>> {
     let motifs = tested_windows.len();
     if motif.len() != pvalue.len() || motif.iter().any(|&index| index >= motifs) {
-        let message = format!("must hold an index below {motifs} for each p-value");
-        return Err(Error::argument("motif", message));
+        refuse!("motif", "must hold an index below {motifs} for each p-value");
     }
     pvalue.iter().try_for_each(|&pvalue| checked_pvalue("pvalue", pvalue).map(drop))?;
     let chunks = || motif.chunks(HITS_AT_ONCE).zip(pvalue.chunks(HITS_AT_ONCE));

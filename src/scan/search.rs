@@ -7,6 +7,7 @@ use super::blocks::{Block, in_rounds};
 use super::filter::{self, Filter};
 use super::{Census, Hit, Hits, Scanner, dense};
 use crate::limits::Limit;
+use crate::sums::add_to;
 use crate::{Monitor, Result, Sequences, Strand};
 
 /// Hits that [`Scanner::scan`] may be expected to keep, going by its thresholds.
@@ -63,7 +64,7 @@ impl Scanner {
         in_rounds(sequences, &widths, self.hits_per_letter(), monitor, work, |round| {
             let (hits, counts): (_, Vec<_>) = round.into_iter().unzip();
             for (windows, ambiguous) in counts {
-                clean_windows.iter_mut().zip(windows).for_each(|(sum, count)| *sum += count);
+                add_to(&mut clean_windows, &windows);
                 ambiguous_letters += ambiguous;
             }
             take(hits)

@@ -55,8 +55,7 @@ impl ScoreDistribution {
     /// The score that a word needs for a p-value of at most `pvalue`; infinity if none has one.
     pub fn threshold_bits(&self, pvalue: f64, monitor: &dyn Monitor) -> Result<f64> {
         if checked_pvalue("pvalue", pvalue)? > self.threshold {
-            let message = format!("{pvalue} is above the largest_pvalue, {}", self.threshold);
-            return Err(Error::argument("pvalue", message));
+            refuse!("pvalue", "{pvalue} is above the largest_pvalue, {}", self.threshold);
         }
         if self.best_pvalue > pvalue * ROUNDING {
             return Ok(f64::INFINITY);

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use crate::checks::checked_sum;
-use crate::{Alphabet, Background, Error, Motif, Result, Strand, complement};
+use crate::{Alphabet, Background, Motif, Result, Strand, complement};
 
 /// Scores closer than this, in bits, are equal but for rounding.
 pub(super) const TIE: f64 = 1e-9;
@@ -32,8 +32,7 @@ impl ScoreMatrix {
         let alphabet = motif.alphabet().clone();
         let background = background.frequencies_of("background", &alphabet)?;
         if let Some(code) = background.iter().position(|&frequency| frequency == 0.0) {
-            let message = format!("must be above 0, but {} has 0", alphabet.letter(code as u8));
-            return Err(Error::argument("background", message));
+            refuse!("background", "must be above 0, but {} has 0", alphabet.letter(code as u8));
         }
         let own_share = 1.0 / (1.0 + pseudocounts / motif.nsites());
         let background_share = 1.0 / (1.0 + motif.nsites() / pseudocounts.abs());
@@ -66,10 +65,10 @@ impl ScoreMatrix {
     pub fn score_bits(&self, word: &[u8], strand: Strand) -> Result<f64> {
         let (width, alphabet) = (self.width(), &self.alphabet);
         if word.len() != width || word.iter().any(|&code| usize::from(code) >= self.letters()) {
-            return Err(Error::argument("word", format!("must be {width} unambiguous letters")));
+            refuse!("word", "must be {width} unambiguous letters");
         }
         if strand == Strand::Reverse && !alphabet.is_nucleotide() {
-            return Err(Error::argument("strand", format!("{alphabet} has only one")));
+            refuse!("strand", "{alphabet} has only one");
         }
         Ok(self.best_bits - self.deficit(strand, word))
     }
@@ -85,6 +84,11 @@ impl ScoreMatrix {
 
     pub(crate) fn letters(&self) -> usize {
         self.background.len()
+    }
+
+    /// The motif's alphabet.
+    pub fn alphabet(&self) -> &Alphabet {
+        &self.alphabet
     }
 
     /// The number of columns.

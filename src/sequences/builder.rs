@@ -2,6 +2,7 @@
 
 use super::{Sequences, count_bytes, plain};
 use crate::alphabet::INVALID;
+use crate::sums::add_to;
 use crate::{Alphabet, Error, Monitor, Result, Silent, limits};
 
 /// Fewer letters than this may be a peptide that happens to spell DNA.
@@ -166,13 +167,10 @@ impl SequencesBuilder {
             Some(alphabet) => Ok(alphabet.clone()),
             None if self.is_plain && !plain::has_uracil(&self.sequences.codes) => Ok(Alphabet::Dna),
             None => {
-                let mut counts = [0; 256];
+                let mut counts = vec![0; 256];
                 for letters in self.sequences.codes.chunks(PIECE) {
                     monitor.check()?;
-                    counts
-                        .iter_mut()
-                        .zip(count_bytes(letters))
-                        .for_each(|(sum, count)| *sum += count);
+                    add_to(&mut counts, &count_bytes(letters));
                 }
                 let detected = Alphabet::detect(&counts);
                 match self.first_residue {

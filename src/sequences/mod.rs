@@ -16,7 +16,7 @@ pub(crate) use sample::Sample;
 pub use shuffle::Preserve;
 pub(crate) use shuffle::Shuffler;
 
-use crate::{Alphabet, Error, Monitor, Result, limits};
+use crate::{Alphabet, Monitor, Result, limits};
 
 /// Sequences of one alphabet, at one byte a letter. An index past the last one panics, as a
 /// slice's does, except in [`get`](Self::get).
@@ -63,8 +63,7 @@ impl Sequences {
     ) -> Result<Self> {
         let largest = codes.iter().copied().max().unwrap_or(0);
         if usize::from(largest) > alphabet.size() {
-            let message = format!("{largest} is no code of {alphabet}");
-            return Err(Error::argument("sequences", message));
+            refuse!("sequences", "{largest} is no code of {alphabet}");
         }
         let (mut offsets, mut end) = (vec![0], 0);
         for length in lengths {
@@ -72,8 +71,7 @@ impl Sequences {
             offsets.push(end);
         }
         if end != codes.len() {
-            let message = format!("they add up to {end}, but there are {} codes", codes.len());
-            return Err(Error::argument("lengths", message));
+            refuse!("lengths", "they add up to {end}, but there are {} codes", codes.len());
         }
         let name_offsets = vec![0; offsets.len()];
         let (names, lower_case) = Default::default();
@@ -90,8 +88,7 @@ impl Sequences {
         }
         let given = self.name_offsets.len() - 1;
         if given != self.len() {
-            let message = format!("there are {given} names for {} sequences", self.len());
-            return Err(Error::argument("names", message));
+            refuse!("names", "there are {given} names for {} sequences", self.len());
         }
         Ok(self)
     }

@@ -16,14 +16,9 @@ impl Runs {
     /// The stretches with no ambiguous letter.
     pub fn unambiguous(sequences: &Sequences) -> Self {
         let (codes, ambiguous) = (sequences.all_codes(), sequences.alphabet().size() as u8);
-        let whole = Self {
-            ranges: sequences
-                .offsets()
-                .windows(2)
-                .map(|ends| [ends[0] as u32, ends[1] as u32])
-                .collect(),
-            first: (0..=sequences.len() as u32).collect(),
-        };
+        let ranges = sequences.offsets().windows(2).map(|ends| [ends[0] as u32, ends[1] as u32]);
+        let whole =
+            Self { ranges: ranges.collect(), first: (0..=sequences.len() as u32).collect() };
         let mut at = 0;
         whole.without(std::iter::from_fn(|| {
             let start = at + memchr::memchr(ambiguous, &codes[at..])?;

@@ -71,12 +71,8 @@ impl Sample {
     where
         T: Copy + Default + Send + std::ops::AddAssign,
     {
-        let groups = self.indices.par_chunks(
-            self.indices
-                .len()
-                .div_ceil(rayon::current_num_threads().min(self.cuts.len() - 1))
-                .max(1),
-        );
+        let threads = rayon::current_num_threads().min(self.cuts.len() - 1);
+        let groups = self.indices.par_chunks(self.indices.len().div_ceil(threads).max(1));
         let tables = groups.map(|indices| {
             let mut table = vec![T::default(); entries];
             indices.iter().try_for_each(|&index| add(index as usize, &mut table))?;

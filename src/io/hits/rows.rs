@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::str::FromStr;
 
+use crate::checks::choice;
 use crate::scan::Hit;
 use crate::{Alphabet, Error, Motif, Region, Result, Sequences, Strand};
 
@@ -23,12 +24,9 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "tsv" => Ok(Self::Tsv),
-            "bed" => Ok(Self::Bed),
-            "gff" | "gff3" => Ok(Self::Gff),
-            _ => Err(Error::argument("format", format!("{name:?} is not tsv, bed or gff"))),
-        }
+        let formats =
+            [("tsv", Self::Tsv), ("bed", Self::Bed), ("gff", Self::Gff), ("gff3", Self::Gff)];
+        choice("format", name, &formats)
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::matrix::Letters;
 use crate::background::standard;
+use crate::checks::choice;
 use crate::{Alphabet, Error, Motif, Result};
 
 /// Stands in for the motifs where a format has no header, since an empty file is an error to read.
@@ -61,12 +62,7 @@ impl FromStr for MotifFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|format| name.eq_ignore_ascii_case(format.name())).ok_or_else(
-            || {
-                let known = Self::ALL.map(Self::name).join(", ");
-                Error::argument("format", format!("{name:?} is not one of {known}"))
-            },
-        )
+        choice("format", name, &Self::ALL.map(|format| (format.name(), format)))
     }
 }
 
@@ -106,11 +102,10 @@ pub fn format_motifs(
         |own: &Alphabet| own == shared || alphabet.is_some() && own.shares_codes_with(shared);
     if let Some(index) = motifs.iter().position(|motif| !fits(motif.alphabet())) {
         let own = motifs[index].alphabet();
-        let message = format!("item {index} is {own}, but the file's alphabet is {shared}");
-        return Err(Error::argument("motifs", message));
+        refuse!("motifs", "item {index} is {own}, but the file's alphabet is {shared}");
     }
     if !format.can_hold(shared) {
-        return Err(Error::argument("format", format!("{} cannot hold {shared}", format.name())));
+        refuse!("format", "{} cannot hold {shared}", format.name());
     }
     Ok(File { motifs, format, letters: Letters::sorted(shared) }.to_string())
 }

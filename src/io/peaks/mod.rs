@@ -76,10 +76,10 @@ pub fn read_peaks(
     monitor: &dyn Monitor,
 ) -> Result<Peaks> {
     if options.size == Some(0) {
-        return Err(Error::argument("size", "must be at least 1"));
+        refuse!("size", "must be at least 1");
     }
     if options.stranded && !options.alphabet.is_nucleotide() {
-        return Err(Error::argument("stranded", format!("{} has no strands", options.alphabet)));
+        refuse!("stranded", "{} has no strands", options.alphabet);
     }
     let peaks = bed::read(&mut source).map_err(|error| source.explain(error, &[Kind::Bed]))?;
     let length = |peak: &Peak| options.size.unwrap_or((peak.span.end - peak.span.start) as usize);

@@ -10,6 +10,7 @@ use std::str::FromStr;
 
 use super::Source;
 use super::kind::Kind;
+use crate::checks::choice;
 use crate::profile::Profile;
 use crate::profile::letters::{self, GAP};
 use crate::{Error, Result};
@@ -46,15 +47,9 @@ impl FromStr for ProfileFormat {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match text.to_ascii_lowercase().as_str() {
-            "ascii" => Ok(Self::Ascii),
-            "checkpoint" => Ok(Self::Checkpoint),
-            "tsv" => Ok(Self::Tsv),
-            _ => {
-                let message = format!("{text:?} is not \"ascii\", \"checkpoint\" or \"tsv\"");
-                Err(Error::argument("format", message))
-            }
-        }
+        let formats =
+            [("ascii", Self::Ascii), ("checkpoint", Self::Checkpoint), ("tsv", Self::Tsv)];
+        choice("format", text, &formats)
     }
 }
 
