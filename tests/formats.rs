@@ -139,7 +139,7 @@ proptest! {
         match read_peaks(source, genome, &PeakOptions { size, ..Default::default() }, &Silent) {
             Ok(peaks) => for (region, codes) in peaks.regions.iter().zip(peaks.sequences.iter()) {
                 let letters = if region.chromosome == "A" { "ACGTTGCAACGG" } else { "TTGAC" };
-                let expected = &letters[region.start as usize..region.end as usize];
+                let expected = &letters[region.start..region.end];
                 prop_assert_eq!(Alphabet::Dna.decode(codes), expected);
             },
             Err(error) => prop_assert!(matches!(error, Error::Format { .. } | Error::Limit { .. }), "{error}"),

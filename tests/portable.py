@@ -95,6 +95,11 @@ CALLS = {
         pm.best_scores(motifs(), PEAKS),
         pm.count_hits(motifs(), PEAKS),
     ),
+    "score matrices": lambda: (
+        matrix := pm.ScoreMatrix(motifs()[0], background=PEAKS, pseudocounts=1),
+        pm.ScoreDistribution(matrix, 0.01),
+        pm.ScoreDistribution(matrix).pvalue([0, 5]),
+    ),
     "pseudocounts": lambda: (
         pm.PseudocountModel(),
         pm.PseudocountModel([0.25] * 4),

@@ -26,6 +26,7 @@ SMOOTHER = pm.PseudocountModel(MATRIX[0])
 PROFILE = pm.build_profile(ROWS)
 FOUND = pm.discover(DNA, min_motifs=1)
 HITS = pm.scan(MOTIF, DNA)
+SCORES = pm.ScoreMatrix(MOTIF)
 
 CALLS = {
     pm.Sequences: {"source": DNA},
@@ -62,6 +63,11 @@ CALLS = {
     pm.count_hits: {"motifs": MOTIF, "sequences": DNA},
     pm.best_scores: {"motifs": MOTIF, "sequences": DNA},
     pm.scores: {"motif": MOTIF, "sequences": DNA},
+    pm.ScoreMatrix: {"motif": MOTIF},
+    SCORES.score_bits: {"word": "ACG"},
+    pm.ScoreDistribution: {"matrix": SCORES},
+    pm.ScoreDistribution(SCORES).pvalue: {"score_bits": 1.0},
+    pm.ScoreDistribution(SCORES).threshold_bits: {"pvalue": 0.1},
     pm.Hits.concatenate: {"parts": [HITS]},
     pm.em.Model: {"motif": MOTIF},
     pm.em.e_step: {"sequences": DNA, "model": MODEL},
@@ -322,3 +328,22 @@ def test_scanning_with_extreme_numbers(given, width, nsites, settings, rarest):
         assert_sound(hits)
         assert ((hits.pvalue > 0) & (hits.pvalue <= 1) & (hits.qvalue <= 1)).all()
         assert pm.count_hits(motif, sequences, **settings).sum() == len(hits)
+
+
+@pytest.mark.parametrize(
+    ("function", "option"),
+    [
+        (pm.discover, "max_motif"),
+        (pm.best_scores, "pvalue"),
+        (pm.fit_motif, "sed"),
+        (pm.build_profile, "querry"),
+    ],
+)
+def test_an_unknown_option_is_refused(function, option):
+    with pytest.raises(TypeError, match=option):
+        function(**CALLS[function], **{option: 1})
+
+
+def test_help_shows_each_option_with_its_default():
+    assert inspect.signature(pm.discover).parameters["site_model"].default == "zoops"
+    assert "site_model: sites per sequence" in pm.discover.__doc__

@@ -176,3 +176,21 @@ def test_one_bad_input_does_not_lose_the_others(cli, tmp_path):
         for path in (tmp_path / "out").iterdir()
     }
     assert counts == {"peaks": 2, "peaks-2": 0}
+
+
+@pytest.mark.parametrize("alphabet", ["rna", "RNA"])
+def test_peaks_of_rna_are_read_on_their_own_strand(tmp_path, alphabet):
+    (tmp_path / "genome.fa").write_text(">c\nAACCGTTTAG\n")
+    (tmp_path / "peaks.bed").write_text("c\t0\t10\tp\t0\t-\n")
+    found = pm.discover(tmp_path / "peaks.bed", genome=tmp_path / "genome.fa", alphabet=alphabet)
+    assert list(found.sequences) == ["CUAAACGGUU"]
+
+
+def test_sites_are_a_table_with_masks_and_data_frames(found):
+    sites = found[0].sites
+    reverse = sites[sites.strand < 0]
+    assert list(reverse) == [site for site in sites if site.strand < 0] != []
+    assert list(sites[1:3]) == list(sites[[1, 2]]) == [sites[1], sites[2]]
+    for frame in (reverse.to_pandas(), reverse.to_polars()):
+        assert list(frame.columns) == [*pm.Site._fields, "offset"]
+        assert list(frame["offset"]) == sites.offset[sites.strand < 0].tolist()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .em import Fit as Fit
     from .em import fit_motif as fit_motif
     from .errors import FormatError as FormatError
+    from .hits import Hits as Hits
     from .logo import Logo as Logo
     from .logo import make_logo as make_logo
     from .motif import Motif as Motif
@@ -36,40 +37,36 @@ if TYPE_CHECKING:
     from .profile import read_profiles as read_profiles
     from .pseudocount import Optimum as Optimum
     from .pseudocount import PseudocountModel as PseudocountModel
-    from .scanning import Hits as Hits
     from .scanning import best_scores as best_scores
     from .scanning import count_hits as count_hits
     from .scanning import scan as scan
     from .scanning import scores as scores
+    from .score import ScoreDistribution as ScoreDistribution
+    from .score import ScoreMatrix as ScoreMatrix
     from .sequences import Sequences as Sequences
 
 # Names are imported on first use, so that the command line starts without waiting for NumPy.
 _SUBMODULES = ("distributed", "em", "mdl", "plot")
 _NAMES = {
-    "_native": ("__version__",),
-    "alignment": ("Alignment", "read_alignments"),
-    "comparison": ("Match", "match_motifs"),
-    "discovered": ("DiscoveredMotif", "Discovery", "Site", "Sites"),
-    "discovery": ("discover",),
-    "em": ("Fit", "fit_motif"),
-    "errors": ("FormatError",),
-    "logo": ("Logo", "make_logo"),
-    "motif": ("Motif",),
-    "motif_files": ("read_motifs", "write_motifs"),
-    "peaks": ("Peaks", "read_peaks"),
-    "profile": (
-        "Profile",
-        "Statistics",
-        "build_profile",
-        "build_profiles",
-        "read_profile",
-        "read_profiles",
-    ),
-    "pseudocount": ("Optimum", "PseudocountModel"),
-    "scanning": ("Hits", "best_scores", "count_hits", "scan", "scores"),
-    "sequences": ("Sequences",),
+    "_native": "__version__",
+    "alignment": "Alignment read_alignments",
+    "comparison": "Match match_motifs",
+    "discovered": "DiscoveredMotif Discovery Site Sites",
+    "discovery": "discover",
+    "em": "Fit fit_motif",
+    "errors": "FormatError",
+    "logo": "Logo make_logo",
+    "motif": "Motif",
+    "motif_files": "read_motifs write_motifs",
+    "peaks": "Peaks read_peaks",
+    "profile": "Profile Statistics build_profile build_profiles read_profile read_profiles",
+    "pseudocount": "Optimum PseudocountModel",
+    "hits": "Hits",
+    "scanning": "best_scores count_hits scan scores",
+    "score": "ScoreDistribution ScoreMatrix",
+    "sequences": "Sequences",
 }
-_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
+_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if not TYPE_CHECKING:
     __all__ = sorted([*_SUBMODULES, *_MODULE_OF])

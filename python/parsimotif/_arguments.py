@@ -1,10 +1,15 @@
-"""Checking and converting array arguments, with errors that name them."""
+"""Checking array arguments, with errors that name them, and listing a function's options."""
 
-from typing import TypeAlias
+from collections.abc import Callable
+from inspect import Parameter, getdoc, signature
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._options import each_option
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 
@@ -43,3 +48,19 @@ def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     except ValueError:
         listed = " and ".join(f"{name} {shape}" for name, shape in shapes.items())
         raise ValueError(f"{listed} do not broadcast together") from None
+
+
+def takes(definition: type) -> Callable[[_Function], _Function]:
+    """Spells out a function's `**options`, which `definition` has, in its signature and help."""
+
+    def spell_out(function: _Function) -> _Function:
+        own, lines = signature(function), ["", "Options:"]
+        parameters = list(own.parameters.values())[:-1]
+        for name, _, option in each_option(definition):
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option.default))
+            lines.append(f"    {name}: {option.meaning}")
+        vars(function)["__signature__"] = own.replace(parameters=parameters)
+        function.__doc__ = "\n".join([getdoc(function) or "", *lines])
+        return function
+
+    return spell_out

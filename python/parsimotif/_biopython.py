@@ -1,4 +1,4 @@
-"""Motifs to and from Biopython's."""
+"""Reading Biopython's motifs and records."""
 
 import math
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 
 from . import _native
 from ._scalars import shown
-from .motif import Motif
 
 
 def is_biopython_motif(item: object) -> bool:
@@ -16,8 +15,14 @@ def is_biopython_motif(item: object) -> bool:
     return any((kind.__module__, kind.__name__) == ("Bio.motifs", "Motif") for kind in kinds)
 
 
-def from_biopython(motif: Any) -> Motif:
-    """See `Motif.from_biopython`."""
+def record_name(item: object) -> str:
+    """The id of a sequence record, if it has one."""
+    name = getattr(item, "id", None)
+    return name if isinstance(name, str) and name != "<unknown id>" else ""
+
+
+def biopython_fields(motif: Any) -> dict[str, Any]:
+    """The arguments that make the `Motif` of one of Biopython's."""
     if not is_biopython_motif(motif) or motif.counts is None:
         raise TypeError(f"motif: must be a Biopython motif with counts, but got {shown(motif)}")
     own = "".join(motif.alphabet)
@@ -34,7 +39,7 @@ def from_biopython(motif: Any) -> Motif:
         fields["log10_evalue"] = math.log10(evalue)
     fields["background"] = [motif.background[key] for key in keys]
     fields["id"], fields["name"] = _id_and_name(motif)
-    return Motif(**fields)
+    return fields
 
 
 def _id_and_name(motif: Any) -> tuple[str, str]:
@@ -47,14 +52,3 @@ def _id_and_name(motif: Any) -> tuple[str, str]:
         labels = [motif.name, getattr(motif, "alt_id", None)]
     id, name, *_ = [*(str(label) for label in labels if label), "", ""]
     return id, name
-
-
-def to_biopython(motif: Motif) -> Any:
-    """See `Motif.to_biopython`."""
-    from Bio.motifs import jaspar
-
-    counts = dict(zip(motif.letters, motif.counts.T.tolist(), strict=True))
-    converted = jaspar.Motif(motif.id, motif.name, motif.letters, counts=counts)  # type: ignore[no-untyped-call]
-    if motif.background is not None:
-        converted.background = dict(zip(motif.letters, motif.background.tolist(), strict=True))
-    return converted

@@ -1,7 +1,7 @@
 """What input and result objects have in common."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Never, TypeVar
 
 import numpy as np
 
@@ -15,17 +15,27 @@ class Value:
         return _same(self, other) if type(other) is type(self) else NotImplemented
 
 
-class cached_property(Generic[_T]):
-    """As in `functools`, less the lock that Python 3.11 holds: a fork could inherit it held."""
+class stored(Generic[_T]):
+    """A read-only attribute that is fetched, once, from the extension's object behind a value.
 
-    def __init__(self, compute: Callable[[Any], _T]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+    `functools.cached_property` holds a lock in Python 3.11, which a fork could inherit held.
+    """
+
+    def __init__(self, fetch: Callable[[Any], _T], doc: str, store: str = "_store") -> None:
+        self._method, self._store, self.__doc__ = fetch.__name__, store, doc
 
     def __get__(self, instance: object, owner: type | None = None) -> _T:
         if instance is None:
             return self  # type: ignore[return-value]
-        value: _T = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
-        return value
+        known: dict[str, _T] = vars(instance)
+        if (name := f"_{self._method}") not in known:
+            known[name] = value = getattr(getattr(instance, self._store), self._method)()
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        return known[name]
+
+    def __set__(self, instance: object, value: Never) -> None:
+        raise AttributeError("the attribute is read-only")
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
-from . import _native
+from ._biopython import record_name
 from ._job import Job
+from ._native import AlignedRows
 from ._scalars import Path, checked_path, is_iterable, shown, text, texts, unicode_only
-from ._values import Value, cached_property
+from ._values import Value, stored
 
 AlignmentSource: TypeAlias = "Alignment | Path | Iterable[Any] | Any"
 
@@ -47,38 +48,19 @@ class Alignment(Value):
             format = rows.__getstate__()["format"]
         name = own_name if name is None else text("name", name)
         with unicode_only("alignment"):
-            self._store = _native.AlignedRows(letters, own_names, name, optional_format(format))
+            self._store = AlignedRows(letters, own_names, name, optional_format(format))
 
     @classmethod
-    def _wrap(cls, store: _native.AlignedRows) -> Self:
+    def _wrap(cls, store: AlignedRows) -> Self:
         alignment = cls.__new__(cls)
         alignment._store = store
         return alignment
 
-    @property
-    def name(self) -> str:
-        """The family's name, such as Stockholm's ID. It may be empty."""
-        return self._store.name()
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The name of each row. They need not be unique."""
-        return self._store.names()
-
-    @cached_property
-    def rows(self) -> list[str]:
-        """The text of each row as it was given, without white space."""
-        return self._store.rows()
-
-    @property
-    def columns(self) -> int:
-        """The number of aligned columns. Insertions are not among them."""
-        return self._store.columns()
-
-    @property
-    def has_insertions(self) -> bool:
-        """Whether lower case and dots are insertions, as in A2M and A3M."""
-        return self._store.has_insertions()
+    name = stored(AlignedRows.name, "The family's name, such as Stockholm's ID. It may be empty.")
+    names = stored(AlignedRows.names, "The name of each row. They need not be unique.")
+    rows = stored(AlignedRows.rows, "The text of each row as it was given, without white space.")
+    columns = stored(AlignedRows.columns, "The number of aligned columns, without insertions.")
+    has_insertions = stored(AlignedRows.has_insertions, "Whether lower case and dots are inserted.")
 
     def __len__(self) -> int:
         return len(self._store)
@@ -94,7 +76,7 @@ class Alignment(Value):
         return {"rows": store.rows(), "names": store.names(), "name": self.name, "format": format}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._store = _native.AlignedRows(**state)
+        self._store = AlignedRows(**state)
 
 
 def read_alignments(path: Path, *, format: str | None = None) -> list[Alignment]:
@@ -105,11 +87,11 @@ def read_alignments(path: Path, *, format: str | None = None) -> list[Alignment]
         format: "fasta", "a2m", "a3m", "stockholm" or "clustal". By default the file's content and
             name tell.
     """
-    stores = _native.AlignedRows.read(checked_path("path", path), optional_format(format), Job(1))
+    stores = AlignedRows.read(checked_path("path", path), optional_format(format), Job(1))
     return [Alignment._wrap(store) for store in stores]
 
 
-def as_input(source: AlignmentSource, format: str | None) -> _native.AlignedRows | Path:
+def as_input(source: AlignmentSource, format: str | None) -> AlignedRows | Path:
     """What the extension takes: a path, or rows that it holds."""
     if isinstance(source, str) and _ROW_OR_TEXT.fullmatch(source) and not os.path.exists(source):
         raise ValueError(f"alignment: {source[:40]!r} is no file; give rows as a list of strings")
@@ -134,7 +116,7 @@ def _unpack(source: Any) -> tuple[list[str], list[str], str]:
         msa = source.textize() if hasattr(source, "textize") else source
         return list(msa.alignment), list(map(_decoded, msa.names)), _decoded(msa.name or "")
     if library == "Bio" and hasattr(source, "coordinates"):
-        return list(source), list(map(_record_name, source.sequences)), ""
+        return list(source), list(map(record_name, source.sequences)), ""
     if not is_iterable(source) or _iterates_over_no_rows(source):
         raise TypeError(f"alignment: expected a list of rows, but got {type(source).__name__}")
     items = list(source.values() if isinstance(source, Mapping) else source)
@@ -142,7 +124,7 @@ def _unpack(source: Any) -> tuple[list[str], list[str], str]:
     if set(map(type, items)) <= {str}:
         return items, names, ""
     rows = [_row_text(item, index) for index, item in enumerate(items)]
-    return rows, names or list(map(_record_name, items)), ""
+    return rows, names or list(map(record_name, items)), ""
 
 
 def _iterates_over_no_rows(source: object) -> bool:
@@ -154,11 +136,6 @@ def _iterates_over_no_rows(source: object) -> bool:
 
 def _decoded(value: str | bytes) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def _record_name(item: object) -> str:
-    name = getattr(item, "id", None)
-    return name if isinstance(name, str) and name != "<unknown id>" else ""
 
 
 def _row_text(item: object, index: int) -> str:

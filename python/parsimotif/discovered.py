@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +12,13 @@ from . import _native
 from ._arguments import Floats, Integers
 from ._scalars import Path, checked_path, integer
 from ._search import table
+from ._table import Table
 from ._values import Value
 from .comparison import Match
 from .motif import Motif
 from .motif_files import format_motifs, write_motifs
 from .peaks import Peaks
 from .sequences import Sequences
-
-if TYPE_CHECKING:
-    import pandas
 
 
 class Site(NamedTuple):
@@ -35,8 +32,10 @@ class Site(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sites(Value):
+class Sites(Table):
     """Where a motif occurs, as columns, in the order of sequence and start.
+
+    A whole number as an index gives one `Site`; a mask, a slice or indices give fewer `Sites`.
 
     Attributes:
         sequence: The index of the sequence.
@@ -47,6 +46,8 @@ class Sites(Value):
         offset: From the sequence's centre to the site's, in letters.
     """
 
+    _COLUMNS = (*Site._fields, "offset")
+
     sequence: Integers
     start: Integers
     end: Integers
@@ -54,15 +55,13 @@ class Sites(Value):
     posterior: Floats
     offset: Floats
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        """The columns as a table."""
-        frame: pandas.DataFrame = import_module("pandas").DataFrame(vars(self))
-        return frame
-
-    def __len__(self) -> int:
-        return len(self.start)
-
-    def __getitem__(self, index: int) -> Site:
+    @overload
+    def __getitem__(self, index: int) -> Site: ...
+    @overload
+    def __getitem__(self, index: slice | list[Any] | NDArray[Any]) -> Self: ...
+    def __getitem__(self, index: Any) -> Site | Self:
+        if isinstance(index, slice) or np.ndim(index):
+            return super().__getitem__(index)
         index = integer("index", index, -(2**63))
         return Site(*(getattr(self, column)[index].item() for column in Site._fields))
 
@@ -154,9 +153,7 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
             "report.html": self.report().encode(errors="replace"),
         }
         if isinstance(sequences, Peaks):
-            columns = (sequences.starts, sequences.ends, sequences.strands)
-            regions = zip(sequences.chromosomes, *(c.tolist() for c in columns), strict=True)
-            files["sites.bed"] = _native.sites_bed(self.motifs, list(regions))
+            files["sites.bed"] = _native.sites_bed(self.motifs, sequences)
         os.makedirs(folder, exist_ok=True)
         _native.write_files([(os.path.join(folder, name), text) for name, text in files.items()])
 
@@ -171,6 +168,5 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         return self.motifs[index]
 
     def __repr__(self) -> str:
-        rows = [(m.id, m.consensus, m.bits_saved, len(m.sites), m.share) for m in self]
-        closest = [motif.matches[0] if motif.matches else None for motif in self]
-        return table(rows, [f"{m.label} ({m.similarity:.2f})" if m else "" for m in closest])
+        figures = [vars(m) | {"consensus": m.consensus, "sites": len(m.sites)} for m in self]
+        return table(figures, [motif.matches for motif in self])

@@ -3,7 +3,6 @@
 This needs Dask: `pip install 'parsimotif[dask]'`. Every worker needs the same parsimotif.
 """
 
-import inspect
 import os
 import pickle
 import warnings
@@ -11,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, overload
 from uuid import uuid4
 
-import numpy as np
-
 from . import _native, profile, scanning
+from ._arguments import takes
+from ._background import BackgroundSource
 from ._job import Job, Progress
+from ._options import HitOptions
 from ._scalars import Path, integer, text
 from ._search import search_options
 from .alignment import AlignmentSource
@@ -43,6 +43,7 @@ _TASKS_PER_THREAD = 2
 # A profile can take less time than Dask needs to hand out a task.
 _MOST_ALIGNMENTS_PER_TASK = 32
 _FILE_OPTIONS = ("control", "genome", "known", "start")
+_INPUTS = (*_FILE_OPTIONS, "alphabet", "size")
 
 
 @overload
@@ -76,9 +77,7 @@ def discover_many(
         progress: Whether to show a bar (None: on a terminal), or `report(stage, done, total)`.
         options: Those of `discover`, for every input.
     """
-    arguments = inspect.signature(discover).bind([], threads=threads, progress=False, **options)
-    arguments.apply_defaults()
-    search_options(arguments.arguments)
+    search_options({name: options[name] for name in options if name not in _INPUTS})
     if not isinstance(options.get("known"), str | os.PathLike | None):
         options["known"] = as_motifs(options["known"], "known")
     sent = options | {name: _portable(options[name]) for name in _FILE_OPTIONS if name in options}
@@ -133,20 +132,18 @@ def build_profiles(
         return _map(client, work, "alignments", sources, size, errors, job)
 
 
+@takes(HitOptions)
 def scan(
     client: "Client",
     motifs: MotifSource,
     sequences: SequenceSource,
     *,
-    pvalue: float | None = None,
-    background: scanning.Background = None,
-    pseudocounts: float = 0.1,
-    both_strands: bool = True,
-    mask_lower_case: bool = False,
+    background: BackgroundSource = None,
     header_base: int | None = None,
     batch_letters: int = 4_000_000,
     threads: int | None = 1,
     progress: Progress = None,
+    **options: Unpack[HitOptions],
 ) -> Hits:
     """`parsimotif.scan` on a cluster, with q-values over all the sequences.
 
@@ -161,20 +158,20 @@ def scan(
     """
     _worker_threads(client)
     size = integer("batch_letters", batch_letters, 1)
-    request = scanning.Request(motifs, pvalue, pseudocounts, both_strands, mask_lower_case)
-    alphabet = request.motifs[0].alphabet if request.motifs else None
+    motifs, batches = as_motifs(motifs), None
+    alphabet = motifs[0].alphabet if motifs else None
     if is_path(sequences, alphabet):
-        batches = _read_batches(sequences, None if alphabet in ("dna", "rna") else alphabet, size)
-        batches = chain([first := request.encode(next(batches), background)], batches)
-    else:
-        batches = _split(first := request.encode(sequences, background), size)
+        batches = _read_batches(sequences, _native.alphabet_for_sequences(alphabet), size)
+    request = scanning.Request(motifs, next(batches) if batches else sequences, background, options)
+    batches = chain([request.sequences], batches) if batches else _split(request.sequences, size)
     # Scanning nothing checks the options, and finds the motifs that cannot reach the threshold.
-    nothing = Sequences([], first.alphabet)._encoded
-    if warning := _native.count_hits(request, nothing, Job())[1]:
+    nothing = Sequences([], request.sequences.alphabet)
+    request = scanning.Request(motifs, nothing, request.background, options)
+    if warning := _native.count_hits(request, Job())[1]:
         warnings.warn(warning, stacklevel=2)
-    del first
-    options = vars(request) | {"header_base": header_base, "threads": threads}
-    tasks = (partial(_scan, sequences=batch, **options) for batch in batches)
+    sent = {"background": request.background, "header_base": header_base, "threads": threads}
+    work = partial(_scan, motifs=motifs, **request.options, **sent)
+    tasks = (partial(work, sequences=batch) for batch in batches)
     parts: dict[int, Hits] = {}
     with Job(threads, progress) as job, closing(_run(client, "scan", tasks)) as outcomes:
         for index, part in outcomes:
@@ -215,20 +212,10 @@ def _read_batches(path: Any, alphabet: str | None, size: int) -> Iterator[Sequen
 
 def _split(sequences: Sequences, size: int) -> Iterator[Sequences]:
     """Consecutive batches, each of whole records that have `size` letters together."""
-    encoded, lengths = sequences._encoded, sequences.lengths
-    codes, names = encoded.codes(), encoded.names()
-    lower_case = np.frombuffer(encoded.lower_case(), np.uint8)
-    offsets, first = np.concatenate([[0], lengths.cumsum()]), 0
-    while True:
-        start = int(offsets[first])
-        last = min(int(offsets.searchsorted(min(start + size, offsets[-1] + 1))), len(lengths))
-        end = int(offsets[last])
-        bits = np.unpackbits(lower_case[start // 8 : end // 8 + 1], bitorder="little")
-        case = np.packbits(bits[start % 8 :][: end - start], bitorder="little").tobytes()
-        records = codes[start:end], lengths[first:last], names[first:last]
-        yield Sequences._wrap(_native.Encoded.from_codes(*records, sequences.alphabet, case))
-        if (first := last) == len(lengths):
-            return
+    first = 0
+    while first < max(len(sequences), 1):
+        yield Sequences._wrap(batch := sequences._encoded.batch(first, size))
+        first += max(len(batch), 1)
 
 
 def _listed(name: str, sources: Any) -> list[Any]:

@@ -7,14 +7,15 @@ the motif is all left or all right context, with equal odds.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import Floats, floats
+from ._arguments import Floats, floats, takes
 from ._job import Job, Progress
+from ._options import FitOptions, checked
 from ._scalars import flag, integer, real, shown, text
 from ._values import Value
 from .motif import Motif, as_motif
@@ -151,6 +152,7 @@ class Fit(Model):
         )
 
 
+@takes(FitOptions)
 def fit_motif(
     sequences: SequenceSource,
     width: int | None = None,
@@ -160,18 +162,14 @@ def fit_motif(
     right: ArrayLike | None = None,
     occurrence: ArrayLike = 0.5,
     alphabet: str | None = None,
-    pseudocounts: float = 1.0,
-    max_iterations: int = 500,
-    tolerance: float = 1e-6,
-    seed: int = 0,
-    restarts: int = 40,
-    both_strands: bool = False,
-    shared_background: bool = False,
     position_prior: Literal["uniform", "learned"] = "uniform",
     threads: int | None = None,
     progress: Progress = None,
+    **options: Unpack[FitOptions],
 ) -> Fit:
     """Fits one motif by EM, from a `start` or from the best of many random ones of a `width`.
+
+    Pseudocounts are shared out equally, or by Robinson's frequencies for protein.
 
     Args:
         sequences: Anything that `Sequences` takes.
@@ -182,14 +180,6 @@ def fit_motif(
         occurrence: The starting probability of a site. One number is fitted for all the sequences;
             an array gives each its own.
         alphabet: By default it is detected.
-        pseudocounts: Added to each column and context in all, as equal shares, or as Robinson's
-            frequencies for protein.
-        max_iterations: The most steps to take.
-        tolerance: Stop when a step gains fewer nats per sequence than this. 0 takes every step.
-        seed: Chooses the random starts.
-        restarts: The number of random starts.
-        both_strands: Look on the reverse complement too.
-        shared_background: Fit one distribution for both sides, starting from `left`.
         position_prior: "learned" fits the prior of a start as a function of its distance from the
             sequence's centre.
         threads: By default every core. The result does not depend on it.
@@ -201,8 +191,8 @@ def fit_motif(
     """
     if text("position_prior", position_prior) not in ("uniform", "learned"):
         raise ValueError(f'position_prior: {shown(position_prior)} is not "uniform" or "learned"')
-    if alphabet is None and isinstance(start, Motif) and start.alphabet not in ("dna", "rna"):
-        alphabet = start.alphabet
+    if alphabet is None and isinstance(start, Motif):
+        alphabet = _native.alphabet_for_sequences(start.alphabet)
     encoded = as_sequences(sequences, alphabet)
     motif = None if start is None else as_motif("start", start, encoded.alphabet)
     if motif is None and width is None:
@@ -210,21 +200,15 @@ def fit_motif(
     width = len(motif or ()) if width is None else integer("width", width, 1)
     if motif is not None and width != motif.width:
         raise ValueError(f"width: it is {width}, but start has {motif.width} columns")
-    options = {
+    given = {
+        **checked(FitOptions, options),
         "left": _optional_vector("left", left),
         "right": _optional_vector("right", right),
-        "shared_background": flag("shared_background", shared_background),
         "occurrence": _occurrence(occurrence),
         "learn_positions": position_prior == "learned",
-        "both_strands": flag("both_strands", both_strands),
-        "pseudocounts": real("pseudocounts", pseudocounts),
-        "max_iterations": integer("max_iterations", max_iterations),
-        "tolerance": real("tolerance", tolerance),
-        "restarts": integer("restarts", restarts, 1),
-        "seed": integer("seed", seed, most=2**64 - 1),
     }
     with Job(threads, progress) as job:
-        model, posteriors, *trace = _native.fit_motif(encoded._encoded, width, motif, options, job)
+        model, posteriors, *trace = _native.fit_motif(encoded._encoded, width, motif, given, job)
     return Fit(_model(model), Posteriors(*posteriors), *trace)  # type: ignore[arg-type]
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,24 +11,19 @@ from . import _native
 from ._arguments import Floats, Integers
 from ._job import Job
 from ._scalars import is_iterable, shown
-from ._values import Value
+from ._table import Table
 from .sequences import Sequences
 
-if TYPE_CHECKING:
-    import pandas
-    import polars
-
-_COLUMNS = ("motif", "sequence", "start", "end", "strand", "score", "pvalue", "qvalue")
 _SETTINGS = ("motif_ids", "motif_names", "background", "strands", "thresholds")
-_COUNTS = ("letters", "ambiguous_letters", "tested_windows", "skipped_windows", "skipped_records")
 _ROWS_SHOWN = 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Hits(Value):
+class Hits(Table):
     """Hits as NumPy columns, ordered by sequence, start, motif and strand (forward first).
 
     Index it with a mask, a slice or indices to keep some hits, with their q-values as they are.
+    `to_pandas` and `to_polars` add the columns `motif_id`, `motif_name` and `sequence_name`.
 
     Attributes:
         motif: The index of each hit's motif.
@@ -53,6 +47,8 @@ class Hits(Value):
         skipped_windows: For each motif, the windows that held an ambiguous letter, likewise.
         skipped_records: For each motif, the sequences that are shorter than it.
     """
+
+    _COLUMNS = ("motif", "sequence", "start", "end", "strand", "score", "pvalue", "qvalue")
 
     motif: Integers
     sequence: Integers
@@ -101,37 +97,15 @@ class Hits(Value):
         for name in _SETTINGS:
             if not all(np.array_equal(getattr(p, name), getattr(first, name)) for p in parts):
                 raise ValueError(f"parts: they differ in their {name}, so are not of one scan")
-        joined: dict[str, Any] = {name: sum(getattr(p, name) for p in parts) for name in _COUNTS}
-        joined |= {name: np.concatenate([getattr(p, name) for p in parts]) for name in _COLUMNS}
-        firsts = np.cumsum([0, *(len(part.sequence_names) for part in parts[:-1])])
-        joined["sequence"] += np.repeat(firsts, [len(part) for part in parts])
-        tests = joined["tested_windows"].tolist()
-        motif = joined["motif"].astype(np.uintp)
-        joined["qvalue"] = _native.qvalues(motif, joined["pvalue"], tests, Job(threads))
+        joined = _native.concatenate_hits(parts, Job(threads))
         return replace(first, **joined, _names=[name for p in parts for name in p.sequence_names])
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        """A table of the columns, then `motif_id`, `motif_name` and `sequence_name`."""
-        library = _library("pandas")
-        names = {
-            column: library.array(names, dtype="string").take(indices)
-            for column, (names, indices) in self._name_columns().items()
-        }
-        table: pandas.DataFrame = library.DataFrame(self._columns() | names)
-        return table
-
-    def to_polars(self) -> "polars.DataFrame":
-        """A table of the columns, then `motif_id`, `motif_name` and `sequence_name`."""
-        library = _library("polars")
-        names = {
-            column: library.Series(names, dtype=library.String).gather(indices)
-            for column, (names, indices) in self._name_columns().items()
-        }
-        table: polars.DataFrame = library.DataFrame(self._columns() | names)
-        return table
-
-    def _columns(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _COLUMNS}
+    def __post_init__(self) -> None:
+        # The extension gives lists, since the command reads them too and has no NumPy.
+        self.background, self.thresholds = np.array(self.background), np.array(self.thresholds)
+        self.unreachable = dict(self.unreachable)
+        for name in ("tested_windows", "skipped_windows", "skipped_records"):
+            setattr(self, name, np.array(getattr(self, name), dtype=np.int64))
 
     def _name_columns(self) -> dict[str, tuple[list[str], Integers]]:
         return {
@@ -140,19 +114,12 @@ class Hits(Value):
             "sequence_name": (self.sequence_names, self.sequence),
         }
 
-    def __len__(self) -> int:
-        return len(self.motif)
-
-    def __getitem__(self, rows: Any) -> Self:
-        kept: dict[str, Any] = {k: np.ravel(column[rows]) for k, column in self._columns().items()}
-        return replace(self, **kept)
-
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_names": self.sequence_names}
 
     def __repr__(self) -> str:
         names, shown = self.sequence_names, self[:_ROWS_SHOWN]._columns().values()
-        rows = [_COLUMNS] + [
+        rows = [self._COLUMNS] + [
             (
                 self.motif_ids[motif],
                 names[sequence],
@@ -170,10 +137,3 @@ class Hits(Value):
             f"<Hits: {len(self):,} (motifs: {len(self.motif_ids):,}, sequences: {len(names):,})>"
         )
         return "\n".join([title, *lines, *["..."] * (len(self) > _ROWS_SHOWN)])
-
-
-def _library(name: str) -> Any:
-    try:
-        return import_module(name)
-    except ModuleNotFoundError as error:
-        raise ImportError(f"this needs {name}: pip install 'parsimotif[{name}]'") from error

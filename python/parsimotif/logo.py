@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from . import _glyphs, _native, mdl
 from ._arguments import Floats, floats
 from ._scalars import Path, checked_path, integer, text
-from .motif import Motif
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,16 +142,17 @@ def make_logo(
     >>> logo.startswith("<svg")
     True
     """
-    motif = Motif(probabilities, alphabet)
-    size = len(motif.letters)
+    matrix = floats("probabilities", probabilities, ndim=2)
+    motif = _native.motif_from_probabilities(matrix, text("alphabet", alphabet))
+    matrix, size = motif["probabilities"], matrix.shape[1]
     background = np.full(size, 1 / size) if background is None else floats("background", background)
     if background.shape != (size,) or not (background > 1e-300).all():
         raise ValueError(f"background: must be {size} frequencies above 0, but got {background}")
     try:
-        information = mdl.relative_entropy(motif.probabilities, background)
+        information = mdl.relative_entropy(matrix, background)
     except ValueError as error:
         raise ValueError(f"background:{str(error).partition(':')[2]}") from None
-    return Logo(motif.probabilities * information[:, None], motif.alphabet, text("title", title))
+    return Logo(matrix * information[:, None], motif["alphabet"], text("title", title))
 
 
 def fitted_svg(logo: Logo) -> str:

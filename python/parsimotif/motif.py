@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Floats, floats
+from ._biopython import biopython_fields
 from ._scalars import real, renamed, text
 from .sequences import SequenceSource, as_sequences
 
@@ -99,15 +100,17 @@ class Motif:
     @staticmethod
     def from_biopython(motif: Any) -> "Motif":
         """The motif of a `Bio.motifs.Motif`: its counts, without its pseudocounts."""
-        from ._biopython import from_biopython
-
-        return from_biopython(motif)
+        return Motif(**biopython_fields(motif))
 
     def to_biopython(self) -> Any:
         """A `Bio.motifs.jaspar.Motif` whose counts are the probabilities times `nsites`."""
-        from ._biopython import to_biopython
+        from Bio.motifs import jaspar
 
-        return to_biopython(self)
+        counts = dict(zip(self.letters, self.counts.T.tolist(), strict=True))
+        converted = jaspar.Motif(self.id, self.name, self.letters, counts=counts)  # type: ignore[no-untyped-call]
+        if self.background is not None:
+            converted.background = dict(zip(self.letters, self.background.tolist(), strict=True))
+        return converted
 
     @property
     def width(self) -> int:

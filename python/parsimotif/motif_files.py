@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 from . import _native
 from ._biopython import is_biopython_motif
 from ._job import Job
-from ._scalars import Path, checked_path, is_iterable, shown, text
-from .motif import Motif
+from ._scalars import Path, checked_path, is_iterable, renamed, shown, text
+from .motif import Motif, as_motif
+from .sequences import is_path
 
 MotifSource: TypeAlias = Motif | Path | Iterable[Any]
 """A path, a motif, a Biopython motif or anything with `to_motif()`; or any number of them."""
@@ -26,9 +27,7 @@ def read_motifs(path: Path) -> list[Motif]:
     Raises:
         FormatError: The file is none of these, or is damaged. The message names the line.
     """
-    return [
-        Motif._wrap(fields) for fields in _native.read_motifs(checked_path("path", path), Job(1))
-    ]
+    return list(map(Motif._wrap, _native.read_motifs(checked_path("path", path), Job(1))))
 
 
 def write_motifs(
@@ -79,6 +78,19 @@ def as_motifs(source: Any, name: str = "motifs") -> list[Motif]:
             raise TypeError(f"{name}: item {index} is not a motif but of the type {kind}")
         motifs += found
     return motifs
+
+
+def as_starting_motif(start: Any, alphabet: str) -> Motif:
+    """The one motif of a word, a matrix or a file. Errors call the argument `start`."""
+    if isinstance(start, str) and not is_path(start, alphabet):
+        with renamed("sites", "start"), renamed("sequences", "start"):
+            return Motif.from_sites([start], alphabet)
+    if not isinstance(start, str | os.PathLike):
+        return as_motif("start", start, alphabet)
+    motifs = as_motifs(start, "start")
+    if len(motifs) != 1:
+        raise ValueError(f"start: {start} must hold one motif, but holds {len(motifs)}")
+    return motifs[0]
 
 
 def _motifs_of(item: object, name: str) -> list[Motif] | None:

@@ -51,7 +51,7 @@ def read_peaks(
     genome: Path,
     *,
     size: int | None = 100,
-    stranded: bool = False,
+    stranded: bool | None = False,
     alphabet: str | None = None,
 ) -> Peaks:
     """Reads a BED, narrowPeak or broadPeak file, and cuts each peak out of a genome.
@@ -63,6 +63,7 @@ def read_peaks(
         size: The letters to take around narrowPeak's summit, or else around the centre; fewer at
             a chromosome's ends. None takes whole intervals.
         stranded: Whether to reverse-complement the peaks on the minus strand, as RNA needs.
+            None does so if `alphabet` is RNA.
         alphabet: The alphabet of the result. By default it is DNA.
 
     Raises:
@@ -72,7 +73,7 @@ def read_peaks(
         checked_path("path", path),
         checked_path("genome", genome),
         None if size is None else integer("size", size, 1),
-        flag("stranded", stranded),
+        None if stranded is None else flag("stranded", stranded),
         "dna" if alphabet is None else text("alphabet", alphabet),
         Job(1),
     )

@@ -2,23 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, overload
 
 from . import _native
-from ._arguments import Floats, Integers
+from ._arguments import takes
 from ._job import Job, Progress
-from ._scalars import Path, checked_path, integer, is_iterable, real, shown, text
-from ._values import cached_property
-from .alignment import AlignmentSource, as_input, optional_format
+from ._native import Pssm
+from ._options import ProfileOptions, checked
+from ._scalars import Path, checked_path, is_iterable, shown, text
+from ._values import stored
+from .alignment import AlignmentSource, as_input
 
 if TYPE_CHECKING:
     from .logo import Logo
     from .motif import Motif
-
-_Array = TypeVar("_Array", bound=NDArray[Any] | None)
 
 
 class Statistics(NamedTuple):
@@ -38,65 +35,22 @@ class Profile:
 
     letters = "ARNDCQEGHILKMFPSTWYV"
 
-    def __init__(self, store: _native.Pssm) -> None:
-        if not isinstance(store, _native.Pssm):
+    def __init__(self, store: Pssm) -> None:
+        if not isinstance(store, Pssm):
             raise TypeError("a Profile comes from build_profile or read_profile")
         self._store = store
 
-    @property
-    def name(self) -> str:
-        """The family's name, or else the query's."""
-        return self._store.name()
-
-    @property
-    def query_name(self) -> str:
-        """The name of the query's row."""
-        return self._store.query_name()
-
-    @property
-    def query(self) -> str:
-        """The query's residues, in upper case."""
-        return self._store.query()
-
-    @cached_property
-    def scores(self) -> NDArray[np.int32]:
-        """The integer scores, on BLOSUM62's scale of about half a bit."""
-        return _read_only(self._store.scores())
-
-    @cached_property
-    def observed(self) -> Floats | None:
-        """The weighted frequencies before smoothing. Rows sum to 1."""
-        return _read_only(self._store.observed())
-
-    @cached_property
-    def probabilities(self) -> Floats:
-        """The frequencies after smoothing. Rows sum to 1."""
-        return _read_only(self._store.probabilities())
-
-    @cached_property
-    def information(self) -> Floats:
-        """Each column's relative entropy to Robinson's frequencies in bits, as psiblast's."""
-        return _read_only(self._store.information())
-
-    @cached_property
-    def observations(self) -> Floats | None:
-        """The effective number of observations that each column's frequencies count as."""
-        return _read_only(self._store.observations())
-
-    @cached_property
-    def pseudocounts(self) -> Floats | None:
-        """The number of pseudocounts in each column."""
-        return _read_only(self._store.pseudocounts())
-
-    @cached_property
-    def depths(self) -> Integers | None:
-        """The number of rows that cover each column after the purge, the query included."""
-        return _read_only(self._store.depths())
-
-    @property
-    def query_only(self) -> bool:
-        """Whether no row adds anything to the query, so that the scores are rows of BLOSUM62."""
-        return self._store.is_query_only()
+    name = stored(Pssm.name, "The family's name, or else the query's.")
+    query_name = stored(Pssm.query_name, "The name of the query's row.")
+    query = stored(Pssm.query, "The query's residues, in upper case.")
+    scores = stored(Pssm.scores, "The integer scores, on BLOSUM62's scale of about half a bit.")
+    observed = stored(Pssm.observed, "The weighted frequencies before smoothing. Rows sum to 1.")
+    probabilities = stored(Pssm.probabilities, "The frequencies after smoothing. Rows sum to 1.")
+    information = stored(Pssm.information, "Each column's bits against Robinson's frequencies.")
+    observations = stored(Pssm.observations, "Each column's effective number of observations.")
+    pseudocounts = stored(Pssm.pseudocounts, "The number of pseudocounts in each column.")
+    depths = stored(Pssm.depths, "The rows that cover each column after the purge, query included.")
+    query_only = stored(Pssm.is_query_only, "Whether no row adds anything to the query.")
 
     @property
     def ungapped(self) -> Statistics | None:
@@ -132,7 +86,7 @@ class Profile:
             format: "ascii" for psiblast's ASCII PSSM; "checkpoint" for `psiblast -in_pssm` and
                 makeprofiledb, which holds the profile exactly; or "tsv".
         """
-        self._store.write(checked_path("path", path), text("format", format))
+        _native.write_files([(checked_path("path", path), self.to_text(format).encode())])
 
     def to_text(self, format: str = "ascii") -> str:
         """What `write` would write."""
@@ -158,28 +112,21 @@ class Profile:
         return self._store.to_bytes("checkpoint")
 
     def __setstate__(self, state: bytes) -> None:
-        self._store = _native.Pssm.from_bytes(state)
+        self._store = Pssm.from_bytes(state)
 
 
+@takes(ProfileOptions)
 def build_profile(
     alignment: AlignmentSource,
     *,
-    pseudocounts: str | float = "psiblast",
-    query: str | int = 0,
-    format: str | None = None,
-    alphabet: str | None = None,
     progress: Progress = None,
+    **options: Unpack[ProfileOptions],
 ) -> Profile:
     """Builds the profile of a protein alignment. By default its scores are `psiblast -in_msa`'s.
 
     Args:
         alignment: The path of an aligned FASTA, A2M, A3M, Stockholm or Clustal file, plain or
             gzipped; an `Alignment`; or anything that `Alignment` takes, such as a list of strings.
-        pseudocounts: "psiblast" for its formula, "mdl" for the description-length optimum,
-            scaled to each column's depth, or a number for every column.
-        query: The row whose residues the profile has positions for: its name, or its index from 0.
-        format: The alignment's format, as in `read_alignments`.
-        alphabet: "protein" accepts an alignment whose letters look like nucleotides.
         progress: Whether to show a bar (by default, on a terminal), or a function
             `report(stage, done, total)`.
 
@@ -187,46 +134,38 @@ def build_profile(
     >>> profile.query, profile.scores.shape, int(profile.scores[2].max())
     ('MKWLE', (5, 20), 12)
     """
-    settings = _settings(pseudocounts, query, format, alphabet)
-    source = as_input(alignment, format)
+    settings = _settings(options)
+    source = as_input(alignment, options.get("format"))
     with Job(1, progress) as job:
-        return Profile(_native.Pssm.build(source, settings, job))
+        return Profile(Pssm.build(source, settings, job))
 
 
 @overload
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
     *,
-    pseudocounts: str | float = ...,
-    query: str | int = ...,
-    format: str | None = ...,
-    alphabet: str | None = ...,
     errors: Literal["raise"] = ...,
     threads: int | None = ...,
     progress: Progress = ...,
+    **options: Unpack[ProfileOptions],
 ) -> list[Profile]: ...
 @overload
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
     *,
-    pseudocounts: str | float = ...,
-    query: str | int = ...,
-    format: str | None = ...,
-    alphabet: str | None = ...,
     errors: Literal["return"],
     threads: int | None = ...,
     progress: Progress = ...,
+    **options: Unpack[ProfileOptions],
 ) -> list[Profile | Exception]: ...
+@takes(ProfileOptions)
 def build_profiles(
     alignments: Iterable[AlignmentSource] | Path,
     *,
-    pseudocounts: str | float = "psiblast",
-    query: str | int = 0,
-    format: str | None = None,
-    alphabet: str | None = None,
     errors: str = "raise",
     threads: int | None = None,
     progress: Progress = None,
+    **options: Unpack[ProfileOptions],
 ) -> list[Any]:
     """Builds many profiles in parallel, and returns them in order.
 
@@ -241,7 +180,7 @@ def build_profiles(
     >>> [len(profile) for profile in build_profiles([["MKWLE", "MRWID"], ["HEW"]])]
     [5, 3]
     """
-    settings = _settings(pseudocounts, query, format, alphabet)
+    settings = _settings(options)
     if text("errors", errors) not in ("raise", "return"):
         raise ValueError(f'errors: {shown(errors)} is not "raise" or "return"')
     sources = [alignments] if isinstance(alignments, str | os.PathLike) else alignments
@@ -251,7 +190,7 @@ def build_profiles(
     outcomes: list[list[Profile | Exception]] = []
     inputs, places = [], []
 
-    def settle(place: int, outcome: _native.Pssm | Exception) -> None:
+    def settle(place: int, outcome: Pssm | Exception) -> None:
         if isinstance(outcome, Exception):
             outcome.add_note(f"in item {place} of alignments")
             if errors == "raise":
@@ -261,7 +200,7 @@ def build_profiles(
     for place, source in enumerate(sources):
         outcomes.append([])
         try:
-            inputs.append(as_input(source, format))
+            inputs.append(as_input(source, options.get("format")))
             places.append(place)
         except (TypeError, ValueError) as error:
             settle(place, error)
@@ -275,30 +214,16 @@ def build_profiles(
 
 def read_profile(path: Path) -> Profile:
     """Reads an ASCII PSSM, a text checkpoint or a profile's TSV, plain or gzipped."""
-    return Profile(_native.Pssm.read(checked_path("path", path), Job(1)))
+    return Profile(Pssm.read(checked_path("path", path), Job(1)))
 
 
 def read_profiles(path: Path) -> list[Profile]:
     """Reads a file with any number of profiles, as `parsimotif profile` prints for many inputs."""
-    return [Profile(store) for store in _native.Pssm.read_all(checked_path("path", path), Job(1))]
+    return [Profile(store) for store in Pssm.read_all(checked_path("path", path), Job(1))]
 
 
-def _settings(
-    pseudocounts: str | float, query: str | int, format: str | None, alphabet: str | None
-) -> _native.ProfileSettings:
-    if alphabet is not None and text("alphabet", alphabet).lower() != "protein":
+def _settings(given: ProfileOptions) -> ProfileOptions:
+    options = checked(ProfileOptions, given)
+    if (alphabet := options["alphabet"]) is not None and alphabet.lower() != "protein":
         raise ValueError(f'alphabet: profiles are for "protein" alone, not {shown(alphabet)}')
-    if not isinstance(pseudocounts, str):
-        pseudocounts = repr(real("pseudocounts", pseudocounts))
-    return _native.ProfileSettings(
-        text("pseudocounts", pseudocounts),
-        text("query", query) if isinstance(query, str) else integer("query", query),
-        optional_format(format),
-        alphabet is not None,
-    )
-
-
-def _read_only(array: _Array) -> _Array:
-    if array is not None:
-        array.flags.writeable = False
-    return array
+    return options

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import Integers, refuse_masked
+from ._biopython import record_name
 from ._job import Job
 from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts, unicode_only
-from ._values import Value, cached_property
+from ._values import Value, stored
 
 SequenceSource: TypeAlias = "Sequences | Path | Iterable[Any] | NDArray[Any]"
 
@@ -69,10 +70,7 @@ class Sequences(Value):
         """The alphabet's name, or its letters if it has none."""
         return self._encoded.alphabet()
 
-    @cached_property
-    def names(self) -> list[str]:
-        """The name of each sequence. They need not be unique."""
-        return self._encoded.names()
+    names = stored(_native.Encoded.names, "Each one's name. They need not be unique.", "_encoded")
 
     @property
     def lengths(self) -> Integers:
@@ -157,7 +155,7 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     items = list(source.values() if isinstance(source, Mapping) else source)
     if not set(map(type, items)) <= {str}:
         if names is None and any(hasattr(item, "id") for item in items):
-            names = [_record_name(item) for item in items]
+            names = [record_name(item) for item in items]
         items = [_letters_of(item, index) for index, item in enumerate(items)]
     # A dot is a gap, so the name of a file would pass for a peptide.
     if items and _FILE_NAME.search(items[0][-10:]):
@@ -178,11 +176,6 @@ def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encode
 
 def _is_biopython(item: object) -> bool:
     return any(kind.__name__ in ("Seq", "MutableSeq", "SeqRecord") for kind in type(item).__mro__)
-
-
-def _record_name(item: object) -> str:
-    name = getattr(item, "id", None)
-    return name if isinstance(name, str) and name != "<unknown id>" else ""
 
 
 def _letters_of(item: object, index: int) -> str:

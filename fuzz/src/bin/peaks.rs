@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let Some(peaks) = read(bed, |source| read_peaks(source, &genome, &options, &Silent)) else {
             continue;
         };
-        let lengths = peaks.regions.iter().map(|region| (region.end - region.start) as usize);
+        let lengths = peaks.regions.iter().map(|region| region.end - region.start);
         assert!(lengths.eq(peaks.sequences.iter().map(<[u8]>::len)));
     }
 });

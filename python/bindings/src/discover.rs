@@ -1,107 +1,61 @@
 //! Bindings of `parsimotif::discover`.
 
-use numpy::{PyArray1, PyReadonlyArray1};
-use parsimotif::discover::{self, DiscoveredMotif, Discovery, Options, Site};
-use parsimotif::io::discovery;
+use numpy::PyArray1;
+use parsimotif::discover::{DiscoveredMotif, Discovery, Options, Site};
+use parsimotif::io::discovery::{write_sites_bed, write_sites_tsv};
 use parsimotif::io::motifs::format_motifs;
 use parsimotif::{Region, Strand};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
 
-use crate::convert::parse;
+use crate::convert::{Dict, Object, dict, from_items, indices, parse, signed, vector};
 use crate::errors::OrRaise;
 use crate::job::Job;
-use crate::motif::{MotifArgument, MotifFields};
+use crate::motif::{MotifArgument, motif_fields};
 use crate::sequences::Encoded;
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct OptionsArgument {
-    max_motifs: Option<usize>,
-    min_motifs: usize,
-    site_model: PyBackedStr,
-    min_width: Option<usize>,
-    max_width: Option<usize>,
-    both_strands: Option<bool>,
-    palindromes: bool,
-    mask_lower_case: bool,
-    mask_repeats: bool,
-    background_order: Option<usize>,
-    discriminative: bool,
-    seed: u64,
-}
-
-#[derive(IntoPyObject)]
-struct SiteColumns<'py> {
-    sequence: Bound<'py, PyArray1<i64>>,
-    start: Bound<'py, PyArray1<i64>>,
-    end: Bound<'py, PyArray1<i64>>,
-    strand: Bound<'py, PyArray1<i8>>,
-    posterior: Bound<'py, PyArray1<f64>>,
-}
-
-#[derive(IntoPyObject)]
-struct DiscoveredFields<'py> {
-    motif: MotifFields<'py>,
-    bits_saved: f64,
-    share: f64,
-    sites: SiteColumns<'py>,
-}
-
-impl<'py> DiscoveredFields<'py> {
-    fn new(py: Python<'py>, found: &DiscoveredMotif) -> Self {
-        let sites = || found.sites.iter();
-        let integers = |of: &dyn Fn(&Site) -> usize| {
-            PyArray1::from_iter(py, sites().map(|site| of(site) as i64))
-        };
-        Self {
-            motif: MotifFields::new(py, &found.motif),
-            bits_saved: found.bits_saved,
-            share: found.share,
-            sites: SiteColumns {
-                sequence: integers(&|site| site.sequence),
-                start: integers(&|site| site.start),
-                end: integers(&|site| site.start + found.motif.width()),
-                strand: PyArray1::from_iter(py, sites().map(|site| site.strand.sign())),
-                posterior: PyArray1::from_iter(py, sites().map(|site| site.posterior)),
-            },
+/// Names the plain values of a `DiscoveredMotif`, for the way to Python and the way back.
+macro_rules! figures {
+    ($($name:ident),*) => {
+        fn figures<'py>(py: Python<'py>, found: &DiscoveredMotif) -> PyResult<Dict<'py>> {
+            let (id, consensus, sites) = (&found.motif.id, found.motif.consensus(), &found.sites);
+            Ok(dict!(py, found => $($name),*; id: id, consensus: consensus, sites: sites.len()))
         }
-    }
-}
 
-#[derive(IntoPyObject)]
-struct Survey {
-    background: Vec<f64>,
-    background_order: usize,
-    skipped_letters: usize,
-    repeated_letters: usize,
-    skipped_sequences: usize,
+        fn discovered(found: &Object) -> PyResult<DiscoveredMotif> {
+            let motif = found.extract::<MotifArgument>()?.into_motif()?;
+            let (sites, given) = (sites(&found.getattr("sites")?)?, found.getattr("__dict__")?);
+            Ok(from_items!(given => DiscoveredMotif { $($name),*; motif, sites }))
+        }
+    };
 }
+figures!(bits_saved, share);
 
 /// A result that has not yet been turned into arrays.
 #[pyclass(frozen, module = "parsimotif._native")]
-struct Found(Discovery);
+pub struct Found(Discovery);
 
 #[pymethods]
 impl Found {
-    fn motifs<'py>(&self, py: Python<'py>) -> Vec<DiscoveredFields<'py>> {
-        self.0.motifs.iter().map(|found| DiscoveredFields::new(py, found)).collect()
+    /// Each motif's id, consensus, number of sites and plain values. They need no NumPy.
+    fn figures<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
+        self.0.motifs.iter().map(|found| figures(py, found)).collect()
     }
 
-    /// The id, consensus, bits saved, sites and share of each motif.
-    fn rows(&self) -> Vec<(&str, String, f64, usize, f64)> {
-        let motifs = self.0.motifs.iter();
-        motifs
-            .map(|found| {
-                (
-                    &*found.motif.id,
-                    found.motif.consensus(),
-                    found.bits_saved,
-                    found.sites.len(),
-                    found.share,
-                )
+    fn motifs<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
+        self.0.motifs.iter().map(|found| motif_fields(py, &found.motif)).collect()
+    }
+
+    fn sites<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
+        let columns = |DiscoveredMotif { motif, sites, .. }: &DiscoveredMotif| {
+            Ok(dict! { py;
+                sequence: signed(py, sites.iter().map(|site| site.sequence)),
+                start: signed(py, sites.iter().map(|site| site.start)),
+                end: signed(py, sites.iter().map(|site| site.start + motif.width())),
+                strand: PyArray1::from_iter(py, sites.iter().map(|site| site.strand.sign())),
+                posterior: PyArray1::from_iter(py, sites.iter().map(|site| site.posterior)),
             })
-            .collect()
+        };
+        self.0.motifs.iter().map(columns).collect()
     }
 
     fn format(&self, format: &str, alphabet: &str) -> PyResult<String> {
@@ -109,119 +63,56 @@ impl Found {
         format_motifs(&motifs, parse(format)?, Some(&parse(alphabet)?)).or_raise()
     }
 
-    fn survey(&self) -> Survey {
-        let Discovery {
-            background_order,
-            skipped_letters,
-            repeated_letters,
-            skipped_sequences,
-            ..
-        } = self.0;
-        Survey {
-            background: self.0.background.clone(),
-            background_order,
-            skipped_letters,
-            repeated_letters,
-            skipped_sequences,
-        }
+    /// The fields of the result as a whole.
+    fn survey<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        Ok(dict! { py, self.0 =>
+            background, background_order, skipped_letters, repeated_letters, skipped_sequences;
+        })
     }
 }
 
-#[pyfunction(name = "discover")]
-fn run(
-    py: Python<'_>,
+#[pyfunction]
+pub fn discover(
     sequences: &Encoded,
     control: Option<&Encoded>,
     start: Option<MotifArgument<'_>>,
-    options: OptionsArgument,
+    given: Object,
     job: Job,
 ) -> PyResult<Found> {
     let start = start.map(MotifArgument::into_motif).transpose()?;
-    let options = Options {
-        max_motifs: options.max_motifs,
-        min_motifs: options.min_motifs,
+    let options = from_items!(given => Options {
+        max_motifs, min_motifs, min_width, max_width, both_strands, palindromes, mask_lower_case,
+        mask_repeats, background_order, discriminative, seed;
+        site_model: parse(given.get_item("site_model")?.extract()?)?,
         control: control.map(|control| &control.0),
-        site_model: parse(&options.site_model)?,
-        min_width: options.min_width,
-        max_width: options.max_width,
-        both_strands: options.both_strands,
-        palindromes: options.palindromes,
         start: start.as_ref(),
-        mask_lower_case: options.mask_lower_case,
-        mask_repeats: options.mask_repeats,
-        background_order: options.background_order,
-        discriminative: options.discriminative,
-        seed: options.seed,
-    };
-    job.run(py, |monitor| discover::discover(&sequences.0, &options, monitor)).map(Found)
+    });
+    job.run(|monitor| parsimotif::discover::discover(&sequences.0, &options, monitor)).map(Found)
 }
 
-/// A `parsimotif.Sites`.
-#[derive(FromPyObject)]
-struct SitesArgument<'py> {
-    sequence: PyReadonlyArray1<'py, i64>,
-    start: PyReadonlyArray1<'py, i64>,
-    strand: PyReadonlyArray1<'py, i8>,
-    posterior: PyReadonlyArray1<'py, f64>,
-}
-
-fn discovered(motifs: Vec<Bound<'_, PyAny>>) -> PyResult<Vec<DiscoveredMotif>> {
-    let convert = |found: Bound<'_, PyAny>| {
-        let columns: SitesArgument = found.getattr("sites")?.extract()?;
-        let places = columns.sequence.as_array().into_iter().zip(columns.start.as_array());
-        let sites = places.zip(columns.strand.as_array()).zip(columns.posterior.as_array());
-        let sites = sites.map(|(((&sequence, &start), &strand), &posterior)| Site {
-            sequence: sequence as usize,
-            start: start as usize,
-            strand: Strand::from_sign(strand),
-            posterior,
-        });
-        Ok(DiscoveredMotif {
-            motif: found.extract::<MotifArgument>()?.into_motif()?,
-            bits_saved: found.getattr("bits_saved")?.extract()?,
-            share: found.getattr("share")?.extract()?,
-            sites: sites.collect(),
-        })
-    };
-    motifs.into_iter().map(convert).collect()
+/// The rows of a `parsimotif.Sites`.
+fn sites(table: &Object) -> PyResult<Vec<Site>> {
+    let places = indices(table, "sequence")?.into_iter().zip(indices(table, "start")?);
+    let strands = vector(table, "strand")?.into_iter().map(Strand::from_sign);
+    let site =
+        |(((sequence, start), strand), posterior)| Site { sequence, start, strand, posterior };
+    Ok(places.zip(strands).zip(vector(table, "posterior")?).map(site).collect())
 }
 
 #[pyfunction]
-fn sites_tsv(
-    py: Python<'_>,
-    motifs: Vec<Bound<'_, PyAny>>,
-    sequences: &Encoded,
-) -> PyResult<Vec<u8>> {
-    let motifs = discovered(motifs)?;
-    let mut text = Vec::new();
-    py.detach(|| discovery::write_sites_tsv(&mut text, &motifs, &sequences.0)).or_raise()?;
-    Ok(text)
+pub fn sites_tsv(py: Python<'_>, motifs: Vec<Object>, sequences: &Encoded) -> PyResult<Vec<u8>> {
+    let (motifs, mut text) = (motifs.iter().map(discovered).collect::<PyResult<Vec<_>>>()?, vec![]);
+    py.detach(|| write_sites_tsv(&mut text, &motifs, &sequences.0)).or_raise().map(|()| text)
 }
 
+/// `peaks` is a `parsimotif.Peaks`.
 #[pyfunction]
-fn sites_bed(
-    py: Python<'_>,
-    motifs: Vec<Bound<'_, PyAny>>,
-    regions: Vec<(String, usize, usize, i8)>,
-) -> PyResult<Vec<u8>> {
-    let motifs = discovered(motifs)?;
-    let regions: Vec<_> = regions
-        .into_iter()
-        .map(|(chromosome, start, end, strand)| Region {
-            chromosome,
-            start,
-            end,
-            strand: Strand::from_sign(strand),
-        })
-        .collect();
-    let mut text = Vec::new();
-    py.detach(|| discovery::write_sites_bed(&mut text, &motifs, &regions)).or_raise()?;
-    Ok(text)
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Found>()?;
-    module.add_function(wrap_pyfunction!(sites_tsv, module)?)?;
-    module.add_function(wrap_pyfunction!(sites_bed, module)?)?;
-    module.add_function(wrap_pyfunction!(run, module)?)
+pub fn sites_bed(py: Python<'_>, motifs: Vec<Object>, peaks: Object) -> PyResult<Vec<u8>> {
+    let (motifs, mut text) = (motifs.iter().map(discovered).collect::<PyResult<Vec<_>>>()?, vec![]);
+    let chromosomes: Vec<String> = peaks.getattr("chromosomes")?.extract()?;
+    let spans = indices(&peaks, "starts")?.into_iter().zip(indices(&peaks, "ends")?);
+    let strands = vector(&peaks, "strands")?.into_iter().map(Strand::from_sign);
+    let region = |(((start, end), strand), chromosome)| Region { chromosome, start, end, strand };
+    let regions: Vec<_> = spans.zip(strands).zip(chromosomes).map(region).collect();
+    py.detach(|| write_sites_bed(&mut text, &motifs, &regions)).or_raise().map(|()| text)
 }

@@ -11,7 +11,7 @@ use crate::errors::OrRaise;
 
 /// Writes every file, or none of them if one does not fit on the disk.
 #[pyfunction]
-fn write_files(py: Python<'_>, files: Vec<(PathBuf, PyBackedBytes)>) -> PyResult<()> {
+pub fn write_files(py: Python<'_>, files: Vec<(PathBuf, PyBackedBytes)>) -> PyResult<()> {
     py.detach(|| {
         let mut staged = Vec::new();
         for (path, content) in &files {
@@ -23,8 +23,4 @@ fn write_files(py: Python<'_>, files: Vec<(PathBuf, PyBackedBytes)>) -> PyResult
         staged.into_iter().try_for_each(Output::commit)
     })
     .or_raise()
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(write_files, module)?)
 }

@@ -5,11 +5,12 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use parsimotif::{Monitor, limits, simd};
+use parsimotif::{Monitor, Result, limits, simd};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::convert::Object;
 use crate::errors::OrRaise;
 
 /// How often Ctrl-C is looked for and progress is shown.
@@ -19,30 +20,28 @@ const MOST_IDLE_POOLS: usize = 8;
 /// A `parsimotif._job.Job`. All use of rayon goes through `run`: rayon's global pool would hang
 /// in a forked process.
 #[derive(FromPyObject)]
-pub struct Job {
+pub struct Job<'py> {
     /// 0 is every core.
     threads: usize,
-    report: Option<Py<PyAny>>,
+    /// A function, or `None`.
+    report: Object<'py>,
 }
 
-impl Job {
+impl<'py> Job<'py> {
+    pub fn py(&self) -> Python<'py> {
+        self.report.py()
+    }
+
     /// Runs `work` without the GIL. Ctrl-C, or an exception from `report`, cancels it.
-    pub fn run<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&dyn Monitor) -> parsimotif::Result<T> + Send,
-    ) -> PyResult<T> {
+    pub fn run<T: Send>(&self, work: impl FnOnce(&dyn Monitor) -> Result<T> + Send) -> PyResult<T> {
         let (mut work, mut result) = (Some(work), None);
-        self.run_erased(py, &mut |monitor| result = work.take().map(|work| work(monitor)))?;
+        self.run_erased(&mut |monitor| result = work.take().map(|work| work(monitor)))?;
         result.unwrap_or(Err(parsimotif::Error::Cancelled)).or_raise()
     }
 
     /// The part of `run` that is compiled only once.
-    fn run_erased(
-        &self,
-        py: Python<'_>,
-        work: &mut (dyn FnMut(&dyn Monitor) + Send),
-    ) -> PyResult<()> {
+    fn run_erased(&self, work: &mut (dyn FnMut(&dyn Monitor) + Send)) -> PyResult<()> {
+        let (py, report) = (self.py(), self.report.as_unbound());
         let pool = Pool::borrow(limits::THREADS.check(self.threads).or_raise()?)?;
         let watch = &Watch::default();
         let outcome = py.detach(|| {
@@ -53,7 +52,7 @@ impl Job {
                     drop(running);
                 });
                 while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    if let Err(error) = Python::attach(|py| self.tick(py, watch)) {
+                    if let Err(error) = Python::attach(|py| tick(report.bind(py), watch)) {
                         watch.cancelled.store(true, Ordering::Relaxed);
                         return Err(error);
                     }
@@ -62,17 +61,14 @@ impl Job {
             })
         });
         pool.give_back();
-        outcome.and_then(|()| self.tick(py, watch))
+        outcome.and_then(|()| tick(report.bind(py), watch))
     }
+}
 
-    fn tick(&self, py: Python<'_>, watch: &Watch) -> PyResult<()> {
-        py.check_signals()?;
-        let latest = *lock(&watch.latest);
-        if let (Some(report), Some(progress)) = (&self.report, latest) {
-            report.call1(py, progress)?;
-        }
-        Ok(())
-    }
+fn tick(report: &Object, watch: &Watch) -> PyResult<()> {
+    report.py().check_signals()?;
+    let latest = lock(&watch.latest).filter(|_| !report.is_none());
+    latest.map_or(Ok(()), |progress| report.call1(progress).map(drop))
 }
 
 #[derive(Default)]
@@ -129,22 +125,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 #[pyfunction]
-fn simd_levels() -> Vec<&'static str> {
+pub fn simd_levels() -> Vec<&'static str> {
     simd::levels().iter().map(|level| level.name()).collect()
 }
 
 #[pyfunction]
-fn simd_level() -> &'static str {
+pub fn simd_level() -> &'static str {
     simd::level().name()
 }
 
 #[pyfunction]
-fn set_simd_level(name: &str) -> PyResult<()> {
+pub fn set_simd_level(name: &str) -> PyResult<()> {
     simd::set_level(name).or_raise()
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
-    module.add_function(wrap_pyfunction!(simd_level, module)?)?;
-    module.add_function(wrap_pyfunction!(set_simd_level, module)?)
 }

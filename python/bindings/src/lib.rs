@@ -12,24 +12,38 @@ mod peaks;
 mod profile;
 mod pseudocount;
 mod scan;
+mod score;
 mod sequences;
 
-use pyo3::prelude::*;
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
 
-#[pymodule]
-fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    // Chosen now, so that no fork can catch another thread in the middle of choosing.
-    parsimotif::simd::level();
-    discover::register(module)?;
-    em::register(module)?;
-    files::register(module)?;
-    job::register(module)?;
-    mdl::register(module)?;
-    motif::register(module)?;
-    peaks::register(module)?;
-    profile::register(module)?;
-    pseudocount::register(module)?;
-    scan::register(module)?;
-    sequences::register(module)
+    #[pymodule_export]
+    use crate::{
+        convert::{alphabet, alphabet_for_sequences, is_nucleotide},
+        discover::{Found, discover, sites_bed, sites_tsv},
+        em::{add_expectations, check_model, e_step, fit_motif, m_step},
+        files::write_files,
+        job::{set_simd_level, simd_level, simd_levels},
+        mdl::{data_length, description_length, entropy, model_length, relative_entropy},
+        motif::{checked_motif, closest_matches, consensus, format_motifs, motif_from_counts},
+        motif::{motif_from_probabilities, motif_from_sites, motif_information},
+        motif::{read_motifs, reverse_complement},
+        peaks::read_peaks,
+        profile::{AlignedRows, Pssm, PssmFile, PssmStream, pssm_extension, write_pssms},
+        pseudocount::Model,
+        scan::{HitWriter, ScanQueries, best_scores, concatenate_hits, count_hits},
+        scan::{read_background, scan_hits, sequence_background, window_scores},
+        score::{ScoreDistribution, ScoreMatrix},
+        sequences::{BatchReader, Encoded},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // Done now, so that no fork can catch another thread in the middle of either.
+        parsimotif::simd::level();
+        parsimotif::profile::prepare_tables();
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
 }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use numpy::{PyReadonlyArray1, ToPyArray};
 use parsimotif::Motif;
 use parsimotif::io::{Source, motifs};
+use parsimotif::motif::DEFAULT_NSITES;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
-use crate::convert::{optional_alphabet, parse};
+use crate::convert::{Dict, Object, Rows, dict, parse, parse_optional};
 use crate::errors::OrRaise;
 use crate::job::Job;
 use crate::sequences::Encoded;
@@ -16,7 +17,7 @@ use crate::sequences::Encoded;
 /// A `parsimotif.Motif`, as it comes from Python.
 #[derive(FromPyObject)]
 pub struct MotifArgument<'py> {
-    probabilities: PyReadonlyArray2<'py, f64>,
+    probabilities: Rows<'py>,
     alphabet: PyBackedStr,
     nsites: f64,
     id: String,
@@ -42,7 +43,7 @@ struct Annotations<'py> {
 }
 
 /// A `parsimotif.Motif` with its annotations.
-fn whole_motif(object: &Bound<'_, PyAny>) -> PyResult<Motif> {
+fn whole_motif(object: &Object<'_>) -> PyResult<Motif> {
     let mut motif = object.extract::<MotifArgument>()?.into_motif()?;
     let Annotations { background, log10_evalue, homer_threshold } = object.extract()?;
     (motif.log10_evalue, motif.homer_threshold) = (log10_evalue, homer_threshold);
@@ -53,91 +54,75 @@ fn whole_motif(object: &Bound<'_, PyAny>) -> PyResult<Motif> {
 }
 
 /// The keyword arguments that make a `parsimotif.Motif`.
-#[derive(IntoPyObject)]
-pub struct MotifFields<'py> {
-    probabilities: Bound<'py, PyArray2<f64>>,
-    alphabet: String,
-    nsites: f64,
-    id: String,
-    name: String,
-    background: Option<Bound<'py, PyArray1<f64>>>,
-    log10_evalue: Option<f64>,
-    homer_threshold: Option<f64>,
-}
-
-impl<'py> MotifFields<'py> {
-    pub fn new(py: Python<'py>, motif: &Motif) -> Self {
-        Self {
-            probabilities: motif.probabilities().to_pyarray(py),
-            alphabet: motif.alphabet().name().to_owned(),
-            nsites: motif.nsites(),
-            id: motif.id.clone(),
-            name: motif.name.clone(),
-            background: motif.background().map(|values| values.to_pyarray(py)),
-            log10_evalue: motif.log10_evalue,
-            homer_threshold: motif.homer_threshold,
-        }
-    }
+pub fn motif_fields<'py>(py: Python<'py>, motif: &Motif) -> PyResult<Dict<'py>> {
+    Ok(dict! { py, motif => id, name, log10_evalue, homer_threshold;
+        probabilities: motif.probabilities().to_pyarray(py),
+        alphabet: motif.alphabet().name(),
+        nsites: motif.nsites(),
+        background: motif.background().map(|values| values.to_pyarray(py)),
+    })
 }
 
 #[pyfunction]
-fn checked_motif<'py>(motif: &Bound<'py, PyAny>) -> PyResult<MotifFields<'py>> {
-    Ok(MotifFields::new(motif.py(), &whole_motif(motif)?))
+pub fn checked_motif<'py>(motif: &Object<'py>) -> PyResult<Dict<'py>> {
+    motif_fields(motif.py(), &whole_motif(motif)?)
 }
 
 #[pyfunction]
-fn consensus(motif: MotifArgument<'_>) -> PyResult<String> {
+pub fn motif_from_probabilities<'py>(rows: Rows<'py>, alphabet: &str) -> PyResult<Dict<'py>> {
+    let motif = Motif::from_view(parse(alphabet)?, rows.as_array(), DEFAULT_NSITES);
+    motif_fields(rows.py(), &motif.or_raise()?)
+}
+
+#[pyfunction]
+pub fn consensus(motif: MotifArgument<'_>) -> PyResult<String> {
     Ok(motif.into_motif()?.consensus())
 }
 
 #[pyfunction]
-fn reverse_complement<'py>(motif: &Bound<'py, PyAny>) -> PyResult<MotifFields<'py>> {
-    Ok(MotifFields::new(motif.py(), &whole_motif(motif)?.reverse_complement().or_raise()?))
+pub fn reverse_complement<'py>(motif: &Object<'py>) -> PyResult<Dict<'py>> {
+    motif_fields(motif.py(), &whole_motif(motif)?.reverse_complement().or_raise()?)
 }
 
 #[pyfunction]
-fn motif_from_counts<'py>(
-    counts: PyReadonlyArray2<'py, f64>,
-    alphabet: &str,
-) -> PyResult<MotifFields<'py>> {
+pub fn motif_from_counts<'py>(counts: Rows<'py>, alphabet: &str) -> PyResult<Dict<'py>> {
     let motif = Motif::from_counts(parse(alphabet)?, counts.as_array()).or_raise()?;
-    Ok(MotifFields::new(counts.py(), &motif))
+    motif_fields(counts.py(), &motif)
 }
 
 #[pyfunction]
-fn motif_from_sites<'py>(py: Python<'py>, sites: &Encoded) -> PyResult<MotifFields<'py>> {
-    Ok(MotifFields::new(py, &py.detach(|| Motif::from_sites(&sites.0)).or_raise()?))
+pub fn motif_from_sites<'py>(py: Python<'py>, sites: &Encoded) -> PyResult<Dict<'py>> {
+    motif_fields(py, &py.detach(|| Motif::from_sites(&sites.0)).or_raise()?)
 }
 
 #[pyfunction]
-fn motif_information(motif: MotifArgument<'_>, background: Option<Vec<f64>>) -> PyResult<Vec<f64>> {
+pub fn motif_information(motif: MotifArgument, background: Option<Vec<f64>>) -> PyResult<Vec<f64>> {
     motif.into_motif()?.information(background.as_deref()).or_raise()
 }
 
 #[pyfunction]
-fn read_motifs(py: Python<'_>, path: PathBuf, job: Job) -> PyResult<Vec<MotifFields<'_>>> {
-    let motifs = job.run(py, |monitor| motifs::read_motifs(Source::open(path, monitor)?))?;
-    Ok(motifs.iter().map(|motif| MotifFields::new(py, motif)).collect())
+pub fn read_motifs(path: PathBuf, job: Job<'_>) -> PyResult<Vec<Dict<'_>>> {
+    let motifs = job.run(|monitor| motifs::read_motifs(Source::open(path, monitor)?))?;
+    motifs.iter().map(|motif| motif_fields(job.py(), motif)).collect()
 }
 
 #[pyfunction]
-fn format_motifs(
-    py: Python<'_>,
-    motifs: Vec<Bound<'_, PyAny>>,
+pub fn format_motifs(
+    py: Python,
+    motifs: Vec<Object>,
     format: &str,
     alphabet: Option<&str>,
 ) -> PyResult<String> {
     let motifs: Vec<_> = motifs.iter().map(whole_motif).collect::<PyResult<_>>()?;
-    let (format, alphabet) = (parse(format)?, optional_alphabet(alphabet)?);
+    let (format, alphabet) = (parse(format)?, parse_optional(alphabet)?);
     py.detach(|| motifs::format_motifs(&motifs, format, alphabet.as_ref())).or_raise()
 }
 
 /// The index, offset, strand and similarity of each match.
 #[pyfunction]
-fn closest_matches(
-    py: Python<'_>,
+pub fn closest_matches(
     motif: MotifArgument<'_>,
-    known: Vec<Bound<'_, PyAny>>,
+    known: Vec<Object>,
     count: usize,
     job: Job,
 ) -> PyResult<Vec<(usize, isize, i8, f64)>> {
@@ -145,18 +130,6 @@ fn closest_matches(
     let known = known.iter().map(|object| object.extract::<MotifArgument>()?.into_motif());
     let (motif, known) = (motif.into_motif()?, known.collect::<PyResult<Vec<_>>>()?);
     let matches =
-        job.run(py, |monitor| parsimotif::motif::closest_matches(&motif, &known, count, monitor))?;
+        job.run(|monitor| parsimotif::motif::closest_matches(&motif, &known, count, monitor))?;
     Ok(matches.iter().map(|m| (m.index, m.offset, m.strand, m.similarity)).collect())
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(closest_matches, module)?)?;
-    module.add_function(wrap_pyfunction!(motif_from_counts, module)?)?;
-    module.add_function(wrap_pyfunction!(motif_from_sites, module)?)?;
-    module.add_function(wrap_pyfunction!(motif_information, module)?)?;
-    module.add_function(wrap_pyfunction!(read_motifs, module)?)?;
-    module.add_function(wrap_pyfunction!(format_motifs, module)?)?;
-    module.add_function(wrap_pyfunction!(checked_motif, module)?)?;
-    module.add_function(wrap_pyfunction!(consensus, module)?)?;
-    module.add_function(wrap_pyfunction!(reverse_complement, module)?)
 }

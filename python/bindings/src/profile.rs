@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
+use numpy::{IntoPyArray, PyArray1, ToPyArray};
 use parsimotif::io::alignment::{self, Input, ProfileStream};
 use parsimotif::io::pssm::{self, ProfileFormat};
 use parsimotif::io::{self, Source};
@@ -14,14 +14,14 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use rayon::prelude::*;
 
-use crate::convert::parse;
+use crate::convert::{Dict, Matrix, Object, Vector, parse, parse_optional};
 use crate::errors::OrRaise;
 use crate::job::Job;
-use crate::motif::MotifFields;
+use crate::motif::motif_fields;
 
 /// The store behind a `parsimotif.Alignment`.
 #[pyclass(frozen, module = "parsimotif._native")]
-struct AlignedRows(Arc<Alignment>);
+pub struct AlignedRows(Arc<Alignment>);
 
 #[pymethods]
 impl AlignedRows {
@@ -33,7 +33,7 @@ impl AlignedRows {
         name: String,
         format: Option<&str>,
     ) -> PyResult<Self> {
-        let format = optional_format(format)?;
+        let format = parse_optional(format)?;
         let names = names.iter().map(|name| &**name).chain(std::iter::repeat(""));
         let mut alignment = py.detach(|| Alignment::new(names.zip(&rows), format)).or_raise()?;
         alignment.name = name;
@@ -41,10 +41,10 @@ impl AlignedRows {
     }
 
     #[staticmethod]
-    fn read(py: Python<'_>, path: PathBuf, format: Option<&str>, job: Job) -> PyResult<Vec<Self>> {
-        let format = optional_format(format)?;
-        let all = job
-            .run(py, |monitor| alignment::read_alignments(Source::open(path, monitor)?, format))?;
+    fn read(path: PathBuf, format: Option<&str>, job: Job) -> PyResult<Vec<Self>> {
+        let format = parse_optional(format)?;
+        let all =
+            job.run(|monitor| alignment::read_alignments(Source::open(path, monitor)?, format))?;
         Ok(all.into_iter().map(|alignment| Self(alignment.into())).collect())
     }
 
@@ -76,21 +76,13 @@ impl AlignedRows {
 /// The store behind a `parsimotif.Profile`.
 #[pyclass(frozen, eq, module = "parsimotif._native")]
 #[derive(PartialEq)]
-struct Pssm(Profile);
-
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+pub struct Pssm(Profile);
 
 #[pymethods]
 impl Pssm {
     #[staticmethod]
-    fn build(
-        py: Python<'_>,
-        input: InputArgument,
-        settings: &Settings,
-        job: Job,
-    ) -> PyResult<Self> {
-        let (input, Settings { format, options }) = (input.into(), settings);
+    fn build(input: InputArgument, given: Object, job: Job) -> PyResult<Self> {
+        let (input, (format, options)) = (input.into(), &settings(&given)?);
         let build = |monitor: &dyn Monitor| match input {
             Input::Alignment(alignment) => profile::build_profile(&alignment, options, monitor),
             Input::Path(path) => {
@@ -98,17 +90,17 @@ impl Pssm {
                 profile::build_profile(&alignment, options, monitor)
             }
         };
-        job.run(py, build).map(Self)
+        job.run(build).map(Self)
     }
 
     #[staticmethod]
-    fn read(py: Python<'_>, path: PathBuf, job: Job) -> PyResult<Self> {
-        job.run(py, |monitor| pssm::read_profile(Source::open(path, monitor)?)).map(Self)
+    fn read(path: PathBuf, job: Job) -> PyResult<Self> {
+        job.run(|monitor| pssm::read_profile(Source::open(path, monitor)?)).map(Self)
     }
 
     #[staticmethod]
-    fn read_all(py: Python<'_>, path: PathBuf, job: Job) -> PyResult<Vec<Self>> {
-        let profiles = job.run(py, |monitor| pssm::read_profiles(Source::open(path, monitor)?))?;
+    fn read_all(path: PathBuf, job: Job) -> PyResult<Vec<Self>> {
+        let profiles = job.run(|monitor| pssm::read_profiles(Source::open(path, monitor)?))?;
         Ok(profiles.into_iter().map(Self).collect())
     }
 
@@ -121,11 +113,6 @@ impl Pssm {
         let (format, mut text) = (parse(format)?, Vec::new());
         py.detach(|| pssm::write_profile(&mut text, &self.0, format))?;
         Ok(text)
-    }
-
-    fn write(&self, py: Python<'_>, path: PathBuf, format: &str) -> PyResult<()> {
-        let format = parse(format)?;
-        py.detach(|| write_file(path, &self.0, format)).or_raise()
     }
 
     fn __len__(&self) -> usize {
@@ -181,40 +168,19 @@ impl Pssm {
         statistics.map(|Statistics { lambda, k, h }| (lambda, k, h))
     }
 
-    fn motif<'py>(&self, py: Python<'py>) -> PyResult<MotifFields<'py>> {
-        Ok(MotifFields::new(py, &self.0.to_motif().or_raise()?))
+    fn motif<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        motif_fields(py, &self.0.to_motif().or_raise()?)
     }
 }
 
-/// How alignments are read and profiles built.
-#[pyclass(frozen, name = "ProfileSettings", module = "parsimotif._native")]
-struct Settings {
-    format: Option<AlignmentFormat>,
-    options: Options,
-}
-
-#[pymethods]
-impl Settings {
-    #[new]
-    fn new(
-        pseudocounts: &str,
-        query: QueryArgument,
-        format: Option<&str>,
-        assume_protein: bool,
-    ) -> PyResult<Self> {
-        let query = match query {
-            QueryArgument::Name(name) => Query::Name(name),
-            QueryArgument::Index(index) => Query::Index(index),
-        };
-        let options = Options { pseudocounts: parse(pseudocounts)?, query, assume_protein };
-        Ok(Self { format: optional_format(format)?, options })
-    }
-}
-
-#[derive(FromPyObject)]
-enum QueryArgument {
-    Name(String),
-    Index(usize),
+/// The format and the options of a `parsimotif._options.ProfileOptions`.
+fn settings(given: &Object) -> PyResult<(Option<AlignmentFormat>, Options)> {
+    let query = given.get_item("query")?;
+    let query = query.extract().map(Query::Index).or_else(|_| query.extract().map(Query::Name))?;
+    let pseudocounts = parse(given.get_item("pseudocounts")?.str()?.to_str()?)?;
+    let assume_protein = !given.get_item("alphabet")?.is_none();
+    let format = parse_optional(given.get_item("format")?.extract()?)?;
+    Ok((format, Options { pseudocounts, query, assume_protein }))
 }
 
 #[derive(FromPyObject)]
@@ -240,26 +206,22 @@ enum Outcome {
 }
 
 #[pyclass(frozen, module = "parsimotif._native")]
-struct PssmStream(Mutex<ProfileStream>);
+pub struct PssmStream(Mutex<ProfileStream>);
 
 #[pymethods]
 impl PssmStream {
     #[new]
-    fn new(inputs: Vec<InputArgument>, settings: &Settings) -> Self {
-        let inputs = inputs.into_iter().map(Input::from).collect();
-        Self(ProfileStream::new(inputs, settings.format, settings.options.clone()).into())
+    fn new(inputs: Vec<InputArgument>, given: Object) -> PyResult<Self> {
+        let (inputs, (format, options)) = (inputs.into_iter().map(Input::from), settings(&given)?);
+        Ok(Self(ProfileStream::new(inputs.collect(), format, options).into()))
     }
 
     /// Empty at the end.
-    fn next_batch(
-        &self,
-        py: Python<'_>,
-        job: Job,
-    ) -> PyResult<Vec<(usize, Option<usize>, Outcome)>> {
+    fn next_batch(&self, job: Job) -> PyResult<Vec<(usize, Option<usize>, Outcome)>> {
         let stream = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let batch = job.run(py, |monitor| stream().next_batch(monitor))?.into_iter().flatten();
+        let batch = job.run(|monitor| stream().next_batch(monitor))?.into_iter().flatten();
         let outcome = |profile: parsimotif::Result<_>| {
-            let wrapped = profile.or_raise().and_then(|profile| Py::new(py, Pssm(profile)));
+            let wrapped = profile.or_raise().and_then(|profile| Py::new(job.py(), Pssm(profile)));
             wrapped.map_or_else(Outcome::Failed, Outcome::Built)
         };
         Ok(batch.map(|built| (built.input, built.family, outcome(built.profile))).collect())
@@ -268,7 +230,7 @@ impl PssmStream {
 
 /// One file that takes profile after profile. It appears when it is committed.
 #[pyclass(module = "parsimotif._native")]
-struct PssmFile {
+pub struct PssmFile {
     output: Mutex<Option<io::Output>>,
     format: ProfileFormat,
     is_empty: bool,
@@ -282,10 +244,10 @@ impl PssmFile {
         Ok(Self { output, format: parse(format)?, is_empty: true })
     }
 
-    fn add(&mut self, py: Python<'_>, profiles: Vec<Py<Pssm>>, job: Job) -> PyResult<()> {
+    fn add(&mut self, profiles: Vec<Py<Pssm>>, job: Job) -> PyResult<()> {
         let Ok(Some(output)) = self.output.get_mut() else { return Ok(()) };
         let (format, is_empty) = (self.format, &mut self.is_empty);
-        job.run(py, |monitor| {
+        job.run(|monitor| {
             for profile in &profiles {
                 monitor.check()?;
                 let is_first = std::mem::take(is_empty);
@@ -304,18 +266,16 @@ impl PssmFile {
     }
 }
 
+type PssmAt = (PathBuf, Py<Pssm>);
+
 /// Writes each profile to its own file, in parallel, and returns the errors.
 #[pyfunction]
-fn write_pssms(
-    py: Python<'_>,
-    files: Vec<(PathBuf, Py<Pssm>)>,
-    format: &str,
-    job: Job,
-) -> PyResult<Vec<PyErr>> {
+pub fn write_pssms(files: Vec<PssmAt>, format: &str, job: Job) -> PyResult<Vec<PyErr>> {
     let format = parse(format)?;
-    let results = job.run(py, |monitor| {
-        let write = |(path, profile): &(PathBuf, Py<Pssm>)| {
-            monitor.check().map(|()| write_file(path.clone(), &profile.get().0, format))
+    let results = job.run(|monitor| {
+        let write = |(path, profile): &PssmAt| {
+            let write = |out: &mut io::Output| pssm::write_profile(out, &profile.get().0, format);
+            monitor.check().map(|()| io::write_whole(path, write))
         };
         files.par_iter().map(write).collect::<parsimotif::Result<Vec<_>>>()
     })?;
@@ -323,25 +283,6 @@ fn write_pssms(
 }
 
 #[pyfunction]
-fn pssm_extension(format: &str) -> PyResult<&'static str> {
+pub fn pssm_extension(format: &str) -> PyResult<&'static str> {
     parse(format).map(ProfileFormat::extension)
-}
-
-fn write_file(path: PathBuf, profile: &Profile, format: ProfileFormat) -> parsimotif::Result<()> {
-    io::write_whole(path, |out| pssm::write_profile(out, profile, format))
-}
-
-fn optional_format(name: Option<&str>) -> PyResult<Option<AlignmentFormat>> {
-    name.map(parse).transpose()
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    parsimotif::profile::prepare_tables();
-    module.add_class::<AlignedRows>()?;
-    module.add_class::<Pssm>()?;
-    module.add_class::<PssmFile>()?;
-    module.add_class::<PssmStream>()?;
-    module.add_class::<Settings>()?;
-    module.add_function(wrap_pyfunction!(pssm_extension, module)?)?;
-    module.add_function(wrap_pyfunction!(write_pssms, module)?)
 }

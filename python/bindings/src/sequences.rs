@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use numpy::{PyArray1, PyReadonlyArray1, ToPyArray};
+use numpy::{PyReadonlyArray1, ToPyArray};
 use parsimotif::io::{self, SequenceReader, Source};
 use parsimotif::{Sequences, SequencesBuilder};
 use pyo3::exceptions::{PyIndexError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
-use crate::convert::{self, optional_alphabet, parse};
+use crate::convert::{Vector, parse, parse_optional, signed};
 use crate::errors::OrRaise;
 use crate::job::Job;
 
@@ -24,20 +24,19 @@ pub struct Encoded(pub Sequences);
 #[pymethods]
 impl Encoded {
     #[staticmethod]
-    fn read(py: Python<'_>, path: PathBuf, alphabet: Option<&str>, job: Job) -> PyResult<Self> {
-        let alphabet = optional_alphabet(alphabet)?;
-        job.run(py, |monitor| io::read_sequences(Source::open(path, monitor)?, alphabet)).map(Self)
+    fn read(path: PathBuf, alphabet: Option<&str>, job: Job) -> PyResult<Self> {
+        let alphabet = parse_optional(alphabet)?;
+        job.run(|monitor| io::read_sequences(Source::open(path, monitor)?, alphabet)).map(Self)
     }
 
     #[staticmethod]
     fn from_texts(
-        py: Python<'_>,
         texts: Vec<PyBackedStr>,
         names: Option<Vec<PyBackedStr>>,
         alphabet: Option<&str>,
         job: Job,
     ) -> PyResult<Self> {
-        let mut builder = SequencesBuilder::new(optional_alphabet(alphabet)?);
+        let mut builder = SequencesBuilder::new(parse_optional(alphabet)?);
         let encode = |monitor: &dyn parsimotif::Monitor| {
             for text in &texts {
                 monitor.check()?;
@@ -48,7 +47,7 @@ impl Encoded {
         if texts.iter().map(|text| text.len()).sum::<usize>() < FEW_LETTERS {
             return encode(&parsimotif::Silent).or_raise();
         }
-        job.run(py, encode)
+        job.run(encode)
     }
 
     #[staticmethod]
@@ -60,11 +59,8 @@ impl Encoded {
         lower_case: &[u8],
     ) -> PyResult<Self> {
         let lengths = lengths.as_array().into_iter().map(|&length| length as usize);
-        Sequences::from_codes(parse(alphabet)?, codes.as_array().to_vec(), lengths)
-            .and_then(|sequences| {
-                named(sequences.with_lower_case_bits(lower_case.to_vec()), &names)
-            })
-            .or_raise()
+        let sequences = Sequences::from_codes(parse(alphabet)?, codes.as_array().to_vec(), lengths);
+        named(sequences.or_raise()?.with_lower_case_bits(lower_case.to_vec()), &names).or_raise()
     }
 
     fn __len__(&self) -> usize {
@@ -79,16 +75,20 @@ impl Encoded {
         (0..self.0.len()).map(|index| self.0.name(index)).collect()
     }
 
-    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        PyArray1::from_iter(py, self.0.iter().map(|codes| codes.len() as i64))
+    fn lengths<'py>(&self, py: Python<'py>) -> Vector<'py, i64> {
+        signed(py, self.0.iter().map(<[u8]>::len))
     }
 
-    fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u8>> {
+    fn codes<'py>(&self, py: Python<'py>) -> Vector<'py, u8> {
         self.0.all_codes().to_pyarray(py)
     }
 
     fn text(&self, index: usize) -> PyResult<String> {
         Ok(self.0.alphabet().decode(self.0.get(index).ok_or_else(|| PyIndexError::new_err(index))?))
+    }
+
+    fn batch(&self, py: Python<'_>, first: usize, letters: usize) -> PyResult<Self> {
+        py.detach(|| self.0.batch(first.min(self.0.len()), letters)).or_raise().map(Self)
     }
 
     fn lower_case(&self) -> &[u8] {
@@ -102,13 +102,13 @@ impl Encoded {
 
 /// A FASTA or FASTQ file that is read a few records at a time.
 #[pyclass(module = "parsimotif._native")]
-struct BatchReader(Mutex<SequenceReader<'static>>);
+pub struct BatchReader(Mutex<SequenceReader<'static>>);
 
 #[pymethods]
 impl BatchReader {
     #[new]
     fn new(py: Python<'_>, path: PathBuf, alphabet: Option<&str>) -> PyResult<Self> {
-        let alphabet = optional_alphabet(alphabet)?;
+        let alphabet = parse_optional(alphabet)?;
         let open = || SequenceReader::new(Source::open(path, &parsimotif::Silent)?, alphabet);
         py.detach(open).map(|reader| Self(Mutex::new(reader))).or_raise()
     }
@@ -124,10 +124,4 @@ fn named(sequences: Sequences, names: &Option<Vec<PyBackedStr>>) -> parsimotif::
         Some(names) => sequences.with_names(names).map(Encoded),
         None => Ok(Encoded(sequences)),
     }
-}
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(convert::alphabet, module)?)?;
-    module.add_class::<BatchReader>()?;
-    module.add_class::<Encoded>()
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .. import _native
 from .._arguments import Floats, Integers
 from ..comparison import Match
 from ..discovered import DiscoveredMotif, Discovery
@@ -156,6 +157,6 @@ def _downloads(rank: int, motif: Motif) -> Iterator[Markup]:
     else:
         rows = [motif.letters, *(map(str, row) for row in motif.probabilities.tolist())]
         yield _download("TSV", f"motif-{rank}.tsv", "".join("\t".join(row) + "\n" for row in rows))
-    if motif.alphabet in ("dna", "rna"):
+    if _native.is_nucleotide(motif.alphabet):
         yield _download("JASPAR", f"motif-{rank}.jaspar", format_motifs(motif, "jaspar"))
     yield _download("Logo", f"motif-{rank}.svg", motif.logo(), "image/svg+xml")

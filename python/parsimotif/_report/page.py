@@ -100,7 +100,7 @@ def _searched(alphabet: str, lengths: Integers, two_strands: bool) -> str:
     sizes = " to ".join(f"{length:,}" for length in sorted({lengths.min(), lengths.max()}))
     strands = "both strands" if two_strands else "one strand"
     searched = f"{counted(len(lengths), kind)} of {sizes} letters"
-    return f"{searched}, searched on {strands}" if alphabet in ("dna", "rna") else searched
+    return f"{searched}, searched on {strands}" if _native.is_nucleotide(alphabet) else searched
 
 
 def _nothing_found(found: Discovery, lengths: Integers) -> Markup:
@@ -136,7 +136,7 @@ def _hints(found: Discovery, lengths: Integers) -> Iterator[list[str]]:
         yield ["Drop the limits on the width. Columns that add nothing still cost bits."]
     if len(lengths) < _FEW_SEQUENCES:
         yield ["Add sequences. In so few, only a strong motif pays for itself."]
-    if np.median(lengths) > _LONG_SEQUENCE and found.sequences.alphabet in ("dna", "rna"):
+    if np.median(lengths) > _LONG_SEQUENCE and _native.is_nucleotide(found.sequences.alphabet):
         yield ["Cut the sequences to some 100 letters around each summit. Sites then stand out."]
     yield hint("See the best candidates anyway:", "--min-motifs 3", "reports them, marked as weak.")
     yield hint("If you know what to look for,", "--start WORD", "refines a motif from that word.")

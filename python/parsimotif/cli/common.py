@@ -1,17 +1,35 @@
 """What the commands share: messages, and the rules that keep outputs from destroying anything."""
 
+import argparse
 import contextlib
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
+from .._options import each_option
 from ..errors import FormatError
 
 FAILED = 1
 
 _STDIN, _STDOUT = 0, 1
 _COMPRESSED = (".gz", ".bgz")
+
+
+def add_options(parser: argparse.ArgumentParser, definition: type) -> None:
+    """Declares a flag for each option of `definition`."""
+    for name, kinds, option in each_option(definition):
+        how: dict[str, Any] = {"dest": name, "default": option.default, "help": option.meaning}
+        if option.off:
+            how |= {"action": "store_false", "help": f"do not {option.meaning}"}
+        elif kinds[0] is bool:
+            how["action"] = "store_true"
+        else:
+            is_choice = isinstance(kinds[0], str)
+            how |= {"choices": kinds} if is_choice else {"type": kinds[0], "metavar": "N"}
+            how["help"] += "" if option.default is None else " (default: %(default)s)"
+        parser.add_argument(option.off or f"--{name.replace('_', '-')}", **how)
 
 
 def say(message: str) -> None:

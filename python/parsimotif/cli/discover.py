@@ -4,13 +4,13 @@ import argparse
 import os
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from .. import _native
 from .._job import Job
-from .._scalars import counted, text
-from .._search import search_options, table
-from .common import check_standard_input, for_each_input, output_stems, protect_inputs, say
+from .._options import SearchOptions
+from .._scalars import counted
+from .._search import Search, search_options, table
+from . import common
 
 SUMMARY = "Find the motifs in DNA, RNA or protein sequences."
 EXAMPLES = """\
@@ -32,82 +32,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ; with --genome, peaks")
     add("--genome", metavar="FASTA", help="cut the peaks of a BED or narrowPeak file from this")
-    add(
-        "--size", type=int, default=100, metavar="N", help="letters per peak; 0: all (default: 100)"
-    )
+    add("--size", type=int, default=100, metavar="N", help="letters a peak (default: 100); 0: all")
     add("--control", metavar="FILE", help="leave out the motifs that these sequences share")
     add("--alphabet", help="dna, rna, protein or other letters (default: detected)")
     add("--known", metavar="FILE", help="name each motif by its closest match among these")
     add("--format", choices=("meme", "jaspar", "transfac", "homer"), help="print the matrices")
     add("-o", "--output", metavar="FOLDER", help="write motifs.meme, sites.tsv and report.html")
-
-    add = parser.add_argument_group("motifs").add_argument
-    add("--max-motifs", type=int, metavar="N", help="(default: all that save bits)")
-    add("--min-motifs", type=int, default=0, metavar="N", help="even if they save nothing")
-    add(
-        "--site-model",
-        choices=("zoops", "oops", "anr"),
-        default="zoops",
-        help="sites per sequence: zero or one (default), one, any number",
-    )
-    add("--width", type=int, metavar="N", help="a fixed width")
-    add("--min-width", type=int, metavar="N", help="(default: 6)")
-    add("--max-width", type=int, metavar="N", help="(default: 30)")
-    add("--palindromes", action="store_true", help="only their own reverse complements")
-    add(
-        "--forward-only",
-        dest="both_strands",
-        action="store_const",
-        const=False,
-        help="leave out the reverse strand of DNA",
-    )
     add("--start", metavar="MOTIF", help="refine the first motif from this word or motif file")
-
-    add = parser.add_argument_group("search").add_argument
-    add("--background-order", type=int, metavar="N", help="(default: the best up to 2)")
-    add("--mask-lower-case", action="store_true", help="leave out lower-case letters")
-    add(
-        "--keep-repeats",
-        dest="mask_repeats",
-        action="store_false",
-        help="count every copy of duplicates and long repeats",
-    )
-    add(
-        "--no-discriminative",
-        dest="discriminative",
-        action="store_false",
-        help="order by bits alone, and report plain site frequencies",
-    )
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    common.add_options(parser, SearchOptions)
 
 
 def run(options: argparse.Namespace) -> int:
     """Runs the command."""
-    paths, extras = (
-        options.sequences,
-        [options.genome, options.control, options.known, options.start],
-    )
-    check_standard_input([*paths, *extras * len(paths)])
-    settings = search_options(vars(options))
+    paths = options.sequences
+    extras = [options.genome, options.control, options.known, options.start]
+    common.check_standard_input([*paths, *extras * len(paths)])
+    settings = search_options({key: vars(options)[key] for key in SearchOptions.__annotations__})
     folders = _folders(options)
     outputs = [os.path.join(folder, name) for folder in folders if folder for name in _FILES]
-    protect_inputs([*outputs, "-"], [*paths, *extras])
-    needs_arrays = any((options.output, options.genome, options.known, options.start))
+    common.protect_inputs([*outputs, "-"], [*paths, *extras])
+    control = _File(options.control) if options.control else None
+    shared = vars(options) | {"control": control, "size": options.size or None}
 
     def search(index: int) -> None:
-        path = paths[index]
-        if needs_arrays:
-            printed, survey = _search_in_full(path, folders[index], options, settings)
-        else:
-            printed, survey = _search_plainly(path, options, settings)
-        if left_out := _left_out(survey):
-            say(f"{'standard input' if path == '-' else path}: left out {left_out}")
+        path, folder = paths[index], folders[index]
+        with Job(options.threads, None) as job:
+            done = Search(shared | {"sequences": _File(path)}, settings, job)
+        if folder is not None:
+            from ..discovery import as_discovery
+
+            as_discovery(done).save(folder)
+        printed = table(done.figures, done.matches)
+        if options.format:
+            printed = done.found.format(options.format, done.alphabet)
+        if left_out := _left_out(done.found.survey()):
+            common.say(f"{'standard input' if path == '-' else path}: left out {left_out}")
         if len(paths) > 1:
             print(f"# {path!r}" if not path.isprintable() else f"# {path}")
         print(printed.rstrip("\n"))
         sys.stdout.flush()
 
-    return for_each_input(paths, search)
+    return common.for_each_input(paths, search)
 
 
 def _folders(options: argparse.Namespace) -> list[str | None]:
@@ -119,45 +84,16 @@ def _folders(options: argparse.Namespace) -> list[str | None]:
         raise ValueError(f"-o takes a folder, and {folder!r} is not one")
     if folder is None or len(paths) == 1:
         return [folder] * len(paths)
-    return [os.path.join(folder, stem) for stem in output_stems(paths)]
+    return [os.path.join(folder, stem) for stem in common.output_stems(paths)]
 
 
-def _search_plainly(
-    path: str, options: argparse.Namespace, settings: dict[str, Any]
-) -> tuple[str, Mapping[str, Any]]:
-    """Importing NumPy would take as long as a usual search, so this path does without it."""
-    with Job(options.threads, None) as job:
-        sequences = _native.Encoded.read(
-            path, options.alphabet and text("alphabet", options.alphabet), job
-        )
-        alphabet = sequences.alphabet()
-        control = options.control and _native.Encoded.read(options.control, alphabet, job)
-        found = _native.discover(sequences, control, None, settings, job)
-    printed = found.format(options.format, alphabet) if options.format else table(found.rows())
-    return printed, found.survey()
+class _File(NamedTuple):
+    """A name that is never taken for a sequence. `pathlib` is slow to import."""
 
+    name: str
 
-def _search_in_full(
-    path: str, folder: str | None, options: argparse.Namespace, settings: dict[str, Any]
-) -> tuple[str, Mapping[str, Any]]:
-    from pathlib import Path
-
-    from ..discovery import discover
-    from ..motif_files import format_motifs
-
-    found = discover(
-        Path(path),
-        control=options.control and Path(options.control),
-        size=options.size or None,
-        **{name: getattr(options, name) for name in ("alphabet", "genome", "known", "start")},
-        threads=options.threads,
-        **settings,
-    )
-    if folder is not None:
-        found.save(folder)
-    if options.format:
-        return format_motifs(found, options.format, alphabet=found.sequences.alphabet), vars(found)
-    return repr(found), vars(found)
+    def __fspath__(self) -> str:
+        return self.name
 
 
 def _left_out(survey: Mapping[str, Any]) -> str:

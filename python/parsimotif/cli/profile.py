@@ -6,15 +6,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from .. import _native
+from .._job import Job
+from .._options import ProfileOptions
 from .._scalars import text
 from ..errors import FormatError
 from .common import FAILED, check_standard_input, describe, output_stems, protect_inputs, say
-
-if TYPE_CHECKING:
-    from .._job import Job
 
 SUMMARY = "Build PSI-BLAST's scoring matrix (PSSM) from protein alignments."
 EXAMPLES = """\
@@ -33,20 +32,21 @@ Batch: TypeAlias = list[tuple[int, int | None, _native.Pssm]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "alignments",
         nargs="+",
         metavar="ALIGNMENT",
         help="aligned FASTA, A2M, A3M, Stockholm or Clustal, plain or gzipped",
     )
-    parser.add_argument("-o", "--output", metavar="PATH", default="-", help="a file or a folder")
-    parser.add_argument(
+    add("-o", "--output", metavar="PATH", default="-", help="a file or a folder")
+    add(
         "--format",
         choices=("ascii", "checkpoint", "tsv"),
         default="ascii",
         help="what to write (default: ascii, psiblast's ASCII PSSM)",
     )
-    parser.add_argument(
+    add(
         "--pseudocounts",
         metavar="psiblast|mdl|N",
         default="psiblast",
@@ -55,20 +55,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     query = parser.add_mutually_exclusive_group()
     query.add_argument("--query", metavar="NAME", help="the query's row (default: the first)")
     query.add_argument("--query-row", type=int, metavar="N", help="the same by number, from 1")
-    parser.add_argument(
+    add(
         "--input-format",
         choices=("fasta", "a2m", "a3m", "stockholm", "clustal"),
         help="default: told by each file's content and name",
     )
-    parser.add_argument(
-        "--alphabet", choices=("protein",), help="accept letters that look like nucleotides"
-    )
+    add("--alphabet", choices=("protein",), help="accept letters that look like nucleotides")
 
 
 def run(options: argparse.Namespace) -> int:
     """Runs the command."""
-    from .._job import Job
-
     check_standard_input(options.alignments)
     output = options.output
     is_folder = output != "-" and (
@@ -85,16 +81,14 @@ def run(options: argparse.Namespace) -> int:
 class _Builder:
     """Builds the profiles, and reports those that fail."""
 
-    def __init__(self, options: argparse.Namespace, job: "Job") -> None:
+    def __init__(self, options: argparse.Namespace, job: Job) -> None:
         row = 1 if options.query_row is None else options.query_row
         if not 1 <= row < 2**32:
             raise ValueError(f"--query-row: rows are numbered from 1, but got {row}")
         query = row - 1 if options.query is None else text("--query", options.query)
-        settings = _native.ProfileSettings(
-            text("--pseudocounts", options.pseudocounts),
-            query,
-            options.input_format,
-            options.alphabet is not None,
+        rule, format = text("--pseudocounts", options.pseudocounts), options.input_format
+        settings = ProfileOptions(
+            pseudocounts=rule, query=query, format=format, alphabet=options.alphabet
         )
         self._stream = _native.PssmStream(options.alignments, settings)
         self._inputs: list[str] = options.alignments
