@@ -3,7 +3,8 @@
 The checks, the functions' signatures and help, and the commands' flags all follow from these.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast, get_args
 
 from ._scalars import flag, integer, real, text
@@ -90,11 +91,11 @@ class ProfileOptions(TypedDict, total=False):
     alphabet: Annotated[str | None, Option(None, '"protein" accepts what looks like nucleotides')]
 
 
-def each_option(definition: type) -> Iterator[tuple[str, tuple[Any, ...], Option]]:
+@cache
+def each_option(definition: type) -> list[tuple[str, tuple[Any, ...], Option]]:
     """The name of each option, its types or else its allowed strings, and the rest."""
-    for name, annotation in definition.__annotations__.items():
-        kind, option = get_args(annotation)
-        yield name, get_args(kind) or (kind,), option
+    parts: list[Any] = [(key, *get_args(each)) for key, each in definition.__annotations__.items()]
+    return [(name, get_args(kind) or (kind,), option) for name, kind, option in parts]
 
 
 def checked(definition: type[_Options], given: Mapping[str, object]) -> _Options:
@@ -102,10 +103,10 @@ def checked(definition: type[_Options], given: Mapping[str, object]) -> _Options
     if unknown := given.keys() - definition.__annotations__.keys():
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     values: dict[str, object] = {}
-    for name, kinds, option in each_option(definition):
+    for name, kinds, option in each_option(cast(type, definition)):
         value = given.get(name, option.default)
-        if value is None and type(None) in kinds:
-            values[name] = None
+        if value is option.default or (value is None and type(None) in kinds):
+            values[name] = value
         elif kinds[0] is int and not (str in kinds and isinstance(value, str)):
             values[name] = integer(name, value, option.least, option.most)
         elif kinds[0] is float and not (str in kinds and isinstance(value, str)):

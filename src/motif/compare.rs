@@ -1,5 +1,7 @@
 //! How alike two motifs are, at the offset and on the strand where they agree best.
 
+use std::convert::Infallible;
+
 use ndarray::Array2;
 
 use super::Motif;
@@ -63,20 +65,14 @@ pub fn closest_matches(
     for (index, other) in known.iter().enumerate().filter(|(_, other)| is_comparable(other)) {
         let target = on_strands(direction(other, &background), strands);
         let mut best = Match { index, offset: 0, strand: 1, similarity: 0.0 };
-        overlaps(&query, &target, background.len()).try_for_each(
-            |(strand, offset, ours, theirs)| {
-                let similarity = dot(ours, theirs);
-                if similarity > best.similarity + TIE {
-                    best = Match {
-                        index,
-                        offset,
-                        strand: strand.sign(),
-                        similarity: similarity.min(1.0),
-                    };
-                }
-                if offset % OFFSETS_PER_CHECK == 0 { monitor.check() } else { Ok(()) }
-            },
-        )?;
+        for_overlaps(&query, &target, background.len(), |strand, offset, ours, theirs| {
+            let similarity = dot(ours, theirs);
+            if similarity > best.similarity + TIE {
+                best =
+                    Match { index, offset, strand: strand.sign(), similarity: similarity.min(1.0) };
+            }
+            if offset % OFFSETS_PER_CHECK == 0 { monitor.check() } else { Ok(()) }
+        })?;
         matches.extend(Some(best).filter(|best| best.similarity > 0.0));
     }
     // The sort is stable, so that ties keep the collection's order.
@@ -117,14 +113,15 @@ impl Shape {
     /// The best cosine of either motif, whole, with the columns of the other that lie under it.
     /// It is 1 for a piece, and the square root of the share in common for a shift.
     pub fn likeness(&self, other: &Self) -> f32 {
-        let cosine = |(_, _, ours, theirs): (_, _, &[f32], &[f32])| {
-            let add =
-                |[ab, aa, bb]: [f32; 3], (a, b): (&f32, &f32)| [ab + a * b, aa + a * a, bb + b * b];
+        let (mut best, ours) = (0.0f32, &self.strands[0]);
+        let Ok(()) = for_overlaps(ours, &other.strands, self.letters, |_, _, ours, theirs| {
+            let add = |[x, y, z]: [f32; 3], (a, b): (&f32, &f32)| [x + a * b, y + a * a, z + b * b];
             let [product, ours, theirs] = ours.iter().zip(theirs).fold([0.0; 3], add);
-            product
-                / (self.sum_of_squares * theirs).min(other.sum_of_squares * ours).sqrt().max(1e-9)
-        };
-        overlaps(&self.strands[0], &other.strands, self.letters).map(cosine).fold(0.0, f32::max)
+            let square = (self.sum_of_squares * theirs).min(other.sum_of_squares * ours);
+            best = best.max(product / square.sqrt().max(1e-9));
+            Ok::<_, Infallible>(())
+        });
+        best
     }
 }
 
@@ -134,22 +131,22 @@ fn on_strands<T: Copy>(forward: Vec<T>, strands: usize) -> Vec<Vec<T>> {
     [forward].into_iter().chain(reverse).collect()
 }
 
-/// Each strand and offset at which `target` overlaps `query`, in rows of `letters` values, with
-/// both from the first column that they share.
-fn overlaps<'a, T>(
-    query: &'a [T],
-    target: &'a [Vec<T>],
+/// Visits each strand and offset at which `target` overlaps `query`, in rows of `letters` values,
+/// with both from the first column that they share.
+#[inline]
+fn for_overlaps<T, E>(
+    query: &[T],
+    target: &[Vec<T>],
     letters: usize,
-) -> impl Iterator<Item = (Strand, isize, &'a [T], &'a [T])> {
-    Strand::BOTH.into_iter().zip(target).flat_map(move |(strand, target)| {
-        (1 - (target.len() / letters) as isize..(query.len() / letters) as isize).map(
-            move |offset| {
-                let [ours, theirs] =
-                    [offset, -offset].map(|skipped| skipped.max(0) as usize * letters);
-                (strand, offset, &query[ours..], &target[theirs..])
-            },
-        )
-    })
+    mut visit: impl FnMut(Strand, isize, &[T], &[T]) -> std::result::Result<(), E>,
+) -> std::result::Result<(), E> {
+    for (strand, target) in Strand::BOTH.into_iter().zip(target) {
+        for offset in 1 - (target.len() / letters) as isize..(query.len() / letters) as isize {
+            let (ours, theirs) = (offset.max(0).unsigned_abs(), offset.min(0).unsigned_abs());
+            visit(strand, offset, &query[ours * letters..], &target[theirs * letters..])?;
+        }
+    }
+    Ok(())
 }
 
 /// The product over the shorter length. Four sums at once let the compiler use vectors.
