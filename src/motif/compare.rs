@@ -97,7 +97,7 @@ fn direction(motif: &Motif, background: &[f64]) -> Vec<f64> {
 #[derive(Clone)]
 pub(crate) struct Shape {
     /// One for each strand, of shape (width, letters).
-    strands: Vec<Vec<f32>>,
+    strands: [Vec<f32>; 2],
     letters: usize,
     sum_of_squares: f32,
 }
@@ -125,10 +125,10 @@ impl Shape {
     }
 }
 
-/// The rows of a matrix, then on two `strands` those of its reverse complement.
-fn on_strands<T: Copy>(forward: Vec<T>, strands: usize) -> Vec<Vec<T>> {
+/// The rows of a matrix, and those of its reverse complement if there are two `strands`.
+fn on_strands<T: Copy>(forward: Vec<T>, strands: usize) -> [Vec<T>; 2] {
     let reverse = (strands == 2).then(|| complement::reverse_rows(&forward).collect());
-    [forward].into_iter().chain(reverse).collect()
+    [forward, reverse.unwrap_or_default()]
 }
 
 /// Visits each strand and offset at which `target` overlaps `query`, in rows of `letters` values,
@@ -140,7 +140,9 @@ fn for_overlaps<T, E>(
     letters: usize,
     mut visit: impl FnMut(Strand, isize, &[T], &[T]) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
-    for (strand, target) in Strand::BOTH.into_iter().zip(target) {
+    for (strand, target) in
+        Strand::BOTH.into_iter().zip(target).filter(|(_, rows)| !rows.is_empty())
+    {
         for offset in 1 - (target.len() / letters) as isize..(query.len() / letters) as isize {
             let (ours, theirs) = (offset.max(0).unsigned_abs(), offset.min(0).unsigned_abs());
             visit(strand, offset, &query[ours * letters..], &target[theirs * letters..])?;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::checks::choice;
 use crate::scan::Hit;
-use crate::{Alphabet, Error, Motif, Region, Result, Sequences, Strand};
+use crate::{Alphabet, Error, Motif, Region, Result, Sequences, Strand, complement};
 
 /// A file format for hits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,9 +166,11 @@ impl Rows {
     fn push_match(&self, line: &mut Vec<u8>, hit: &Hit, batch: &Sequences) {
         let (codes, alphabet) = (&batch.codes(hit.sequence)[hit.start..hit.end], batch.alphabet());
         let letters = alphabet.letters().as_bytes();
-        match alphabet {
-            Alphabet::Custom(_) => self.format.push_name(line, &alphabet.decode(codes), false),
-            _ => line.extend(hit.strand.read(codes).map(|code| letters[usize::from(code)])),
+        let letter = |code: u8| letters[usize::from(code)];
+        match (alphabet, hit.strand) {
+            (Alphabet::Custom(_), _) => self.format.push_name(line, &alphabet.decode(codes), false),
+            (_, Strand::Forward) => line.extend(codes.iter().copied().map(letter)),
+            (_, Strand::Reverse) => line.extend(complement::reverse_codes(codes).map(letter)),
         }
         line.extend_from_slice(&self.file);
     }
