@@ -89,11 +89,11 @@ impl Region {
         (0..sequences.len()).map(read).collect()
     }
 
-    fn parse(name: &str, base: usize) -> Option<Self> {
+    pub(crate) fn parse(name: &str, base: usize) -> Option<Self> {
         let name = name.rsplit("::").next()?;
         let strip = |marks: &[&str]| marks.iter().find_map(|mark| name.strip_suffix(mark));
-        let reversed = strip(&["(-)", "/rc"]);
-        let plain = reversed.or(strip(&["(+)", "(.)", "()"])).unwrap_or(name);
+        let reversed = strip(&["(-)", "/rc", ":-"]);
+        let plain = reversed.or(strip(&["(+)", "(.)", "()", ":+", ":*", ":."])).unwrap_or(name);
         let (chromosome, range) = plain.rsplit_once(':')?;
         let (start, end) = range.split_once('-')?;
         let number = |text: &str| usize::try_from(text.replace(',', "").parse::<i64>().ok()?).ok();

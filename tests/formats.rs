@@ -154,3 +154,35 @@ fn matching_can_be_cancelled() {
         closest_matches(&motifs[0], &motifs, 1, &std::sync::atomic::AtomicBool::new(true));
     assert!(matches!(outcome, Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_peaks_signal_is_read_from_the_named_column() {
+    let genome = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&genome, ">c\nACGTACGTACGT\n").unwrap();
+    let read = |text: &str, column| {
+        let source = Source::new("peaks", text.as_bytes(), &Silent).unwrap();
+        let options = Default::default();
+        parsimotif::io::peaks::read_peaks_with_signal(source, &genome, column, &options, &Silent)
+            .map_or_else(|error| error.to_string(), |(_, signal)| format!("{signal:?}"))
+    };
+    let narrow = "c 0 8 a 7 . 5.5 -1 2e3 4\nc 2 9 b . . 6.5 3 NA 4\n";
+    for (text, column, expected) in [
+        (narrow, "score", "[7.0, NaN]"),
+        (narrow, "SIGNAL", "[5.5, 6.5]"),
+        (narrow, "pvalue", "[NaN, 3.0]"),
+        (narrow, "qValue", "[2000.0, NaN]"),
+        ("c 0 8 a 7", "signal", "no column is named \"signal\"; there are \"score\""),
+        ("chr;start;end;Fold\nc;0;8;1,250\nc;0;8;\n", "fold", "[1.25, NaN]"),
+        (
+            "chr\tstart\tend\tn\nc\t0\t8\t1,250\n",
+            "n",
+            "line 2: \"1,250\" in column 4 (\"n\") is not",
+        ),
+        ("chr start end n\nc 0 8 1\nc 0 8 high\n", "n", "line 3: \"high\" in column 4"),
+        ("chr start end n\nc 0 8 1\n", "m", "there are \"chr\", \"start\", \"end\", \"n\""),
+        ("chr start end n n\nc 0 8 1 2\n", "n", "columns 4 and 5 are both named"),
+    ] {
+        let found = read(text, column);
+        assert!(found.contains(expected), "{text}: {found}");
+    }
+}

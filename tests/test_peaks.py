@@ -250,3 +250,103 @@ def test_arguments(read, tmp_path):
     (bed := tmp_path / "peaks.bed").write_text(BED)
     with pytest.raises(FileNotFoundError, match="absent"):
         pm.read_peaks(bed, tmp_path / "absent.fa")
+
+
+# Two peaks, counted from 0: the chromosome, start, end, summit, strand and name.
+PEAKS = [("chr1", 1000, 1565, 1077, "+", "one"), ("chr2", 20, 301, 250, "-", "two")]
+
+
+def table(header, row, peaks=PEAKS):
+    lines = [header] if header else []
+    for index, (chrom, start, end, summit, strand, name) in enumerate(peaks, 1):
+        cells = dict(index=index, chrom=chrom, start=start, end=end, strand=strand, name=name)
+        cells |= dict(first=start + 1, summit=summit, top=summit + 1, offset=summit - start)
+        cells |= dict(width=end - start, sign=int(f"{strand}1"), bit=int(strand == "-"))
+        lines.append(row.format(**cells))
+    return "\n".join(lines) + "\n"
+
+
+MACS = "chr\tstart\tend\tlength\tabs_summit\tpileup\tfold_enrichment\tname"
+MACS_ROW = "{chrom}\t{first}\t{end}\t{width}\t{top}\t14\t5.1\t{name}"
+NARROW_ROW = "{chrom},{start},{end},{name},0,{strand},5.5,3.2,2.1,{offset}"
+HOMER_ROW = "{name}\t{chrom}\t{first}\t{end}\t{strand}\t8.5"
+R_ROW = '"{index}" "{chrom}" {first} {end} {width} "{strand}" "Promoter (<=1kb)"'
+# Each has the header, a row, and what it tells beside the interval.
+TABLES = [
+    (f"# made by MACS\n\n# d = 200\n{MACS}", MACS_ROW, "summit name"),
+    (f'"# a, b",,\n,,\n{MACS}'.replace("\t", ","), MACS_ROW.replace("\t", ","), "summit name"),
+    ("", MACS_ROW, "summit name"),
+    ("chr start end length summit tags", "{chrom} {first} {end} {width} {top} 9", "summit"),
+    ("# HOMER\n#PeakID\tchr\tstart\tend\tstrand\tTag Count", HOMER_ROW, "strand name"),
+    ("PeakID (cmd=a.pl x)\tChr\tStart\tEnd\tStrand\tScore", HOMER_ROW, "strand name"),
+    ("GeneID\tChr\tStart\tEnd\tStrand\tScore", HOMER_ROW, "strand name"),
+    ("", HOMER_ROW, "strand name"),
+    ("", HOMER_ROW.replace("strand", "bit"), "strand name"),
+    ('"seqnames" "start" "end" "width" "strand" "annotation"', R_ROW, "strand"),
+    ('"";"seqnames";"start";"end";"x"', '"{index}";"{chrom}";{first};{end};1,5', ""),
+    ("Chr,Start,End,Conc,FDR", "{chrom},{first},{end},5.3,0.01", ""),
+    ("end,width,start,chr,note", '{end},{width},{start},{chrom},"a,\n""b"""', ""),
+    ("name,strand,chromEnd,chromStart,chr", "{name},{sign},{end},{start},{chrom}", "strand name"),
+    ("gene,chr,start_1based,end", "g,{chrom},{first},{end}", ""),
+    ("chrom\tstart\tend", "{chrom}\t{start}\t{end}\t{name}", "name"),
+    ("chrom start end summit", "{chrom} {start} {end} {summit}", "summit"),
+    ("chrom start end summit", "{chrom} {start} {end} {offset}", "summit"),
+    (",Chromosome,Start,End,Strand", "{index},{chrom},{start},{end},{strand}", "strand"),
+    (",0,1,2,3,4,5,6,7,8,9", "{index}," + NARROW_ROW, "summit strand name"),
+    ("0,1,2,3,4,5,6,7,8,9", NARROW_ROW, "summit strand name"),
+    ('"V1" "V2" "V3"', '"{index}" "{chrom}" {start} {end}', ""),
+    (
+        "seqnames,start,end,strand,signalValue,peak",
+        "{chrom},{first},{end},{strand},5,{offset}",
+        "summit strand",
+    ),
+    ("", "{chrom}\t{start}\t{end}\t{strand}", "strand"),
+    ("", "{chrom}\t{start}\t{end}\t{name}\t{strand}", "strand name"),
+    ("", "{chrom} {start} {end} {name} 0 {strand} {start} {end} 255,0,0 70", "strand name"),
+    ("", "{chrom} {start} {end} {name} 0 {strand} {start} {end} 0 70", "strand name"),
+    ("", "{chrom}:{start}-{end}", ""),
+    ("regions", "{chrom}:{start:,}-{end:,}({strand})", "strand"),
+    ("", "{chrom}-{start}-{end}", ""),
+    ('"","baseMean","padj"', '"{chrom}:{start}-{end}:{strand}",5,0.1', "strand"),
+]
+
+
+@pytest.mark.parametrize("prefix", ["chr", ""])
+@pytest.mark.parametrize(("header", "row", "told"), TABLES)
+def test_tables_are_read_by_their_columns(read, header, row, told, prefix):
+    genome = {prefix + name[3:]: letters for name, letters in GENOME.items()}
+    peaks = [(prefix + peak[0][3:], *peak[1:]) for peak in PEAKS]
+    text, records = table(header, row, peaks), fasta(genome)[0]
+    assert_cut(whole := read(text, records, size=None), [peak[:3] for peak in peaks], genome)
+    names = [peak[5] if "name" in told else "{}:{}-{}".format(*peak) for peak in peaks]
+    assert whole.names == names
+    turned = read(text, records, size=10, stranded=True)
+    centres = [peak[3] if "summit" in told else (peak[1] + peak[2]) // 2 for peak in peaks]
+    assert (turned.starts + 5).tolist() == centres
+    assert turned.strands.tolist() == [1, -1 if "strand" in told else 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table("gene,chr,start,end", "g,{chrom},{start},{end}"), "line 1: .* from 0 or from 1"),
+        (table("", "{name} {chrom} {start} {end}"), "from 0 or from 1"),
+        ("seqnames,start,end\nchr1,0,9", 'line 2: the start is 0, .* column 1 \\("seqnames"'),
+        ("chrom,start,end\nchr1,NA,NA\nchr1,5,9", 'line 2: the start "NA"'),
+        ('chrom,start,end,x\nchr1,5,9,"a\nchr1,5,9,b', "line 2: a quote is not closed"),
+        ("chrom start end abs_summit\nchr1 5 9 70", "line 2: the summit 70 .* not a position"),
+        ("chr1 5 9 a 0 +\nchr1 5 9 a 0 minos", 'line 2: the strand "minos" in column 6'),
+        ("chr1:9-5\nchr1:5-9", 'line 1: expected chromosome:start-end.*"chr1:9-5"'),
+        ("chr1 100 1100 p 0 . 5.5 3.2 2.1 3\n" * 3, "column 10 holds summits, .* or counts"),
+    ],
+)
+def test_unclear_tables_name_the_cause(read, text, message):
+    with pytest.raises(pm.FormatError, match=message):
+        read(text, stranded=True)
+
+
+@pytest.mark.parametrize(("ending", "summit"), [("narrowPeak", 103), ("broadPeak", 600)])
+def test_the_name_of_a_file_settles_its_tenth_column(tmp_path, ending, summit):
+    (path := tmp_path / f"a.{ending}").write_text("chr1 100 1100 p 0 . 5.5 3.2 2.1 3\n" * 3)
+    (genome := tmp_path / "genome.fa").write_text(fasta()[0])
+    assert pm.read_peaks(path, genome).starts[0] == summit - 50

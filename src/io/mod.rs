@@ -5,6 +5,7 @@
 
 pub mod alignment;
 mod background;
+mod delimited;
 pub mod discovery;
 mod fasta;
 mod gzip;

@@ -1,10 +1,10 @@
-//! A BED file, a genome and its index, with a form feed between them.
+//! A table of peaks, a genome and its index, with a form feed between them.
 #![no_main]
 
 use std::fs;
 
 use parsimotif::Silent;
-use parsimotif::io::peaks::{PeakOptions, read_peaks};
+use parsimotif::io::peaks::{PeakOptions, read_peaks, read_peaks_with_signal};
 use parsimotif_fuzz::read;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -14,6 +14,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         fs::write(folder.path().join(name), content).unwrap();
     }
     let genome = folder.path().join("genome.fa");
+    let options = PeakOptions::default();
+    let with_signal = |source| read_peaks_with_signal(source, &genome, "score", &options, &Silent);
+    if let Some((peaks, signal)) = read(bed, with_signal) {
+        assert!(signal.len() == peaks.regions.len() && !signal.iter().any(|x| x.is_infinite()));
+    }
     for (size, stranded) in [(Some(9), false), (None, true)] {
         let options = PeakOptions { size, stranded, ..Default::default() };
         let Some(peaks) = read(bed, |source| read_peaks(source, &genome, &options, &Silent)) else {

@@ -1,18 +1,21 @@
 //! Cutting the sequences of peaks out of a genome.
 
-mod bed;
+mod columns;
 mod indexed;
 mod streamed;
+mod summits;
+mod table;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
 use super::Source;
+use super::delimited::listed;
 use super::kind::Kind;
 use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
 use crate::{complement, limits};
-use bed::Peak;
+use table::{Peak, PeakTable};
 
 /// Names that a message lists.
 const LISTED: usize = 10;
@@ -50,9 +53,12 @@ pub struct Peaks {
     pub regions: Vec<Region>,
 }
 
-/// Reads a BED, narrowPeak or broadPeak file, and cuts each peak out of the FASTA file `genome`.
+/// Reads a file of peaks, and cuts each out of the FASTA file `genome`.
 ///
-/// A window is centred on narrowPeak's summit, or else on the interval, and is clipped at the
+/// The file is BED, narrowPeak, broadPeak, a list of `chromosome:start-end`, or a table whose
+/// header names its columns, as those of MACS, HOMER and R do.
+///
+/// A window is centred on the summit, or else on the interval, and is clipped at the
 /// chromosome's ends. An index beside the genome (`.fai`, with `.gzi` if it is bgzipped) is used if
 /// it fits the file. Otherwise the genome is read through once; nothing is written beside it.
 ///
@@ -75,20 +81,65 @@ pub fn read_peaks(
     options: &PeakOptions,
     monitor: &dyn Monitor,
 ) -> Result<Peaks> {
+    let table = read_table(&mut source, options)?;
+    cut(&source, &table, genome.as_ref(), options, monitor)
+}
+
+/// [`read_peaks`], with each peak's number in the column of that name, in any case.
+///
+/// BED has `score`; narrowPeak and broadPeak also have `signal` or `signalValue`, `pValue` and
+/// `qValue`. A missing value is NaN: an empty cell, `NA`, `NaN`, `.`, or -1 in the last two.
+///
+/// ```
+/// use parsimotif::Silent;
+/// use parsimotif::io::{Source, peaks::read_peaks_with_signal};
+///
+/// let genome = tempfile::NamedTempFile::new()?;
+/// std::fs::write(&genome, ">chr1\nAAAACGTCAAAA\n")?;
+/// let text = "chrom,start,end,Fold\nchr1,2,10,-1.5\nchr1,0,4,NA\n";
+/// let table = Source::new("memory", text.as_bytes(), &Silent)?;
+/// let (_, fold) = read_peaks_with_signal(table, &genome, "fold", &Default::default(), &Silent)?;
+/// assert!(fold[0] == -1.5 && fold[1].is_nan());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_peaks_with_signal(
+    mut source: Source,
+    genome: impl AsRef<Path>,
+    column: &str,
+    options: &PeakOptions,
+    monitor: &dyn Monitor,
+) -> Result<(Peaks, Vec<f64>)> {
+    let table = read_table(&mut source, options)?;
+    let signal = table.values(&source, column)?;
+    Ok((cut(&source, &table, genome.as_ref(), options, monitor)?, signal))
+}
+
+fn read_table(source: &mut Source, options: &PeakOptions) -> Result<PeakTable> {
     if options.size == Some(0) {
         refuse!("size", "must be at least 1");
     }
     if options.stranded && !options.alphabet.is_nucleotide() {
         refuse!("stranded", "{} has no strands", options.alphabet);
     }
-    let peaks = bed::read(&mut source).map_err(|error| source.explain(error, &[Kind::Bed]))?;
+    PeakTable::read(source).map_err(|error| source.explain(error, &[Kind::Bed]))
+}
+
+fn cut(
+    source: &Source,
+    table: &PeakTable,
+    genome: &Path,
+    options: &PeakOptions,
+    monitor: &dyn Monitor,
+) -> Result<Peaks> {
+    let peaks = table.peaks(source, options.size.is_some(), options.stranded);
+    let peaks = peaks.map_err(|error| source.explain(error, &[Kind::Bed]))?;
     let length = |peak: &Peak| options.size.unwrap_or((peak.span.end - peak.span.start) as usize);
     limits::PEAK_LETTERS.check(peaks.iter().map(length).fold(0, usize::saturating_add))?;
-    let (genome, mut chromosomes) = (genome.as_ref(), gather(&peaks, options.size));
+    let mut chromosomes = gather(&peaks, options.size);
     if !indexed::cut(genome, &mut chromosomes, monitor)? {
         chromosomes = gather(&peaks, options.size);
         let names = streamed::cut(Source::open(genome, monitor)?, &mut chromosomes)?;
-        check_names(&source, &peaks, &chromosomes, &names)?;
+        check_names(source, &peaks, &chromosomes, &names)?;
     }
 
     let mut cuts: Vec<_> = chromosomes.into_values().flat_map(Chromosome::into_cuts).collect();
@@ -97,7 +148,7 @@ pub fn read_peaks(
     let mut regions = Vec::with_capacity(peaks.len());
     for (peak, (mut window, length)) in peaks.iter().zip(cuts) {
         monitor.check()?;
-        let region = place(&source, peak, &window, length, options.stranded)?;
+        let region = place(source, peak, &window, length, options.stranded)?;
         if region.strand == Strand::Reverse {
             complement::reverse_text(&mut window.letters);
         }
@@ -202,15 +253,10 @@ fn check_names(
         Some((ours, theirs)) => {
             format!("it has {theirs:?} for {ours:?}: the names differ by the chr prefix")
         }
-        None => format!("it has {}", listed(names)),
+        None => format!("it has {}", listed(names, LISTED)),
     };
-    Err(source.error_at(Some(first.line), format!("the genome lacks {}; {hint}", listed(&missing))))
-}
-
-fn listed(names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().take(LISTED).map(|name| format!("{name:?}")).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    Err(source.error_at(
+        Some(first.line),
+        format!("the genome lacks {}; {hint}", listed(&missing, LISTED)),
+    ))
 }
