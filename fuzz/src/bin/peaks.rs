@@ -4,6 +4,7 @@
 use std::fs;
 
 use parsimotif::Silent;
+use parsimotif::io::Source;
 use parsimotif::io::peaks::{PeakOptions, read_peaks, read_peaks_with_signal};
 use parsimotif_fuzz::read;
 
@@ -15,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let genome = folder.path().join("genome.fa");
     let options = PeakOptions::default();
-    let with_signal = |source| read_peaks_with_signal(source, &genome, "score", &options, &Silent);
+    let with_signal =
+        |source: Source| read_peaks_with_signal(source, &genome, "score", &options, &Silent);
     if let Some((peaks, signal)) = read(bed, with_signal) {
         assert!(signal.len() == peaks.regions.len() && !signal.iter().any(|x| x.is_infinite()));
     }
