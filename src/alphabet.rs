@@ -107,11 +107,13 @@ impl Alphabet {
         table
     }
 
-    /// The standard alphabet that best explains how often each byte occurs.
-    pub(crate) fn detect(byte_counts: &[u64]) -> Self {
+    /// The standard alphabet that best explains how often each byte occurs in some `sequences`.
+    pub(crate) fn detect(byte_counts: &[u64], sequences: usize) -> Self {
+        // Peptides can spell IUPAC codes, of which real bases have few. A lone consensus has more.
+        let ratio = if sequences > 1 { 3 } else { 2 };
         let count = |letters| count_letters(byte_counts, letters);
         // A few stray letters among bases are typing errors to report, and do not make a protein.
-        if !are_nucleotides(byte_counts, "ACGTU", 1) {
+        if !are_nucleotides(byte_counts, "ACGTU", ratio) {
             Self::Protein
         } else if count("U") > count("T") {
             Self::Rna

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,10 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 # A test's processes may run in another folder, and must still find the same package.
 if search_path := os.environ.get("PYTHONPATH"):
     os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, search_path.split(os.pathsep)))
+
+# A background job starts with Ctrl-C ignored, and would hand that on. A handler is not inherited,
+# so with one here every child starts with the default.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -218,3 +218,15 @@ def test_real_files(shared_data, name):
             pm.build_profile(path)
     else:
         assert len(pm.build_profile(path)) == length
+
+
+def test_lower_case_columns_of_a_focus_alignment_are_columns(tmp_path):
+    rows = {"q": "mkWLEagHKL", "b": "m.WLDs.H-I", "c": ".rFIEsgYKL"}
+    (path := tmp_path / "focus.a2m").write_text("".join(f">{n}\n{r}\n" for n, r in rows.items()))
+    plain = {name: row.upper().replace(".", "-") for name, row in rows.items()}
+    assert pm.build_profile(path) == pm.build_profile(plain)
+
+
+def test_an_underscore_is_a_gap(tmp_path):
+    (path := tmp_path / "gaps.sto").write_text("# STOCKHOLM 1.0\na MKW_LE\nb MR_AID\n//\n")
+    assert pm.build_profile(path) == pm.build_profile({"a": "MKW-LE", "b": "MR-AID"})

@@ -128,6 +128,84 @@ def test_cis_bp_names(read):
     assert (motif.id, motif.name) == ("M7", "SOX2")
 
 
+@pytest.mark.parametrize(("scale", "nsites"), [(0.95, 20), (1.1, 20), (30, 30)])
+@pytest.mark.parametrize("first", ["AYB", "RBP0001", "M1/x"])
+def test_homer_libraries_have_loose_sums_counts_and_three_fields(read, first, scale, nsites):
+    rows = "\n".join("\t".join(map(str, row)) for row in COUNTS / 10 * scale)
+    (motif,) = read(f">{first}\tM1 one\t0\n{rows}")
+    assert_is_sample(motif)
+    assert (motif.id, motif.name, motif.homer_threshold) == ("M1", "one", 0)
+    assert motif.nsites == pytest.approx(nsites)
+
+
+@given(st.lists(st.text("ACGT", min_size=1, max_size=9), max_size=4), st.sampled_from([0, 0.01]))
+def test_rows_that_start_with_their_consensus_letter(read, words, rest):
+    words = [*words, "ACGTACGT", "ACGT", "GATC"]
+    text = ""
+    for word in words:
+        text += f">{word} made up\n"
+        for letter in word:
+            row = [1 - 3 * rest if base == letter else rest for base in "ACGT"]
+            text += f"{letter} {' '.join(map(str, row))}\n"
+    assert [(motif.id, motif.consensus) for motif in read(text)] == [(w, w) for w in words]
+
+
+def test_four_rows_of_bases_stay_rows_of_bases(read):
+    (motif,) = read(">M\nA 6 4 0 0\nC 0 5 4 0\nG 0 0 6 4\nT 4 1 0 6\n")
+    assert motif.counts[0].tolist() == [6, 0, 0, 4]
+
+
+@pytest.mark.parametrize(
+    "title", ["# Motif: M1\tEnrichment Score: 0.4\n1\tACGT.ACGT\t0.4", "Gene: M1 Motif: ACT"]
+)
+def test_uniprobe_gives_its_probability_matrix(read, title):
+    def block(name, matrix):
+        rows = zip("ACGT", matrix.T.tolist(), strict=True)
+        return f"{name}\n\n" + "".join(f"{a}:\t{' '.join(map(str, row))}\n" for a, row in rows)
+
+    blocks = [
+        block("Enrichment score matrix", COUNTS - 3),
+        block("Energy matrix for enoLOGOS", 9 - COUNTS),
+        block("Reverse complement matrix for enoLOGOS", COUNTS[::-1, ::-1]),
+        block("Probability matrix", COUNTS / 10),
+    ]
+    motifs = read("\n".join([title, *blocks] * 2))
+    assert [motif.id for motif in motifs] == ["M1", "M1"]
+    assert_is_sample(motifs[1])
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_an_empty_position_is_uniform(read, sample):
+    text = SAMPLES[sample].replace("0 0.5 0 0.5", "0 0 0 0").replace(" 5", " 0")
+    (motif,) = read(text)
+    assert motif.probabilities == pytest.approx(np.array([COUNTS[0], [2.5] * 4, COUNTS[2]]) / 10)
+    assert motif.nsites == (20 if sample == "meme" else 10)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "; 3 motifs\n" + TRANSFAC.replace("01  8 0 2 0", "01  7_2 0 1_8 0"),
+        "NA M1\nP0 A C G T cons inf\n01 8 0 2 0 A 1.3\n02 0 5 0 5 Y 1\n03 1 2 3 4 n 0.1\n//",
+        "; MATRIX 1/1 : M1\n; Pos 1 2 3\na | 8 0 1\nc | 0 5 2\ng | 2 0 3\nt | 0 5 4\n//",
+    ],
+)
+def test_the_dialects_of_rsat_and_swiss_regulon(read, text):
+    (motif,) = read(text)
+    assert motif.id == "M1"
+    assert_is_sample(motif)
+
+
+@pytest.mark.parametrize("log", [np.log, np.log2])
+def test_transfac_records_of_log_odds_or_of_two_matrices(read, log):
+    expected = np.random.default_rng(0).dirichlet([1] * 4, 6)
+    scores = log(expected / [0.3, 0.2, 0.2, 0.3])
+    rows = "".join(f"{at} {' '.join(map(str, row))}\n" for at, row in enumerate(scores.round(2), 1))
+    motifs = read(f"AC M1\nP0 A C G T\n{rows}{rows}//")
+    assert [motif.id for motif in motifs] == ["M1", "M1"]
+    assert motifs[1].probabilities == pytest.approx(expected, abs=0.005)
+
+
 def test_jaspar_sites(read):
     (motif,) = read(">M1 one 1\nttCACG\n>M1 one 2\nCATGaaa\n")
     assert motif == pm.Motif.from_sites(["CACG", "CATG"], id="M1", name="one")
@@ -188,6 +266,7 @@ def test_meme_motifs_need_no_spacing_and_may_repeat(read):
     [
         ("ALPHABET= ACGU", "rna"),
         ("", "dna"),
+        ("Background letter frequencies\nA 0.25 C 0.25 G 0.25 U 0.25", "rna"),
         ('ALPHABET "DNA" DNA-LIKE\nA "Adenine" CC0000 ~ T\nC ~ G\nN = ACGT\nEND ALPHABET', "dna"),
         ('ALPHABET "RNA" RNA-LIKE\nA\nC\nG\nU "Uracil"\nT = U\nEND ALPHABET', "rna"),
         ('ALPHABET "states"\n1\nH\nE\nC\nEND ALPHABET', "CEH1"),
@@ -242,7 +321,13 @@ def test_jaspar_headers_keep_id_and_name_apart(read):
         (JASPAR.replace("T [0 5 4]", ""), "line 2: the letters ACG are incomplete"),
         ("Pos A C G\n1 5 0 0\n2 0 5 0\n", "line 1: the letters ACG are incomplete"),
         (TRANSFAC.replace("G T", "G T M"), "ACGTM .* custom alphabet"),
-        (JASPAR.replace(" 5", " 0"), "position 2 .* all zeros"),
+        (">M\n0 0 0 0\n0 0 0 0\n", "line 2: the matrix is all zeros"),
+        (">M\n" + ROWS + "oops\n" + ROWS, 'line 5: "oops" stands among the rows'),
+        ("1 100 200 5\n1 9000 9100 7\n2 50 70 1\n", "line 1: the rows' sums differ"),
+        (TRANSFAC.replace("01  8", "01  1_000"), "line 4: a number has '_'"),
+        (TRANSFAC.replace("01  8", "01  -8"), 'line 4: "-8" is negative'),
+        ("Energy matrix\nA: 1\nC: -1\nG: 1\nT: 1\n", "no probability matrix"),
+        (">M\nA 1 0 0 0\nA 0 1 0 0\nG 0 0 1 0\n", "the letters AAG"),
         (ROWS + "NA NA NA NA\n" + ROWS, 'line 4: "NA" is not'),
         (ROWS + "#DIV/0! " * 4, 'line 4: "#DIV/0!" is not'),
         ("Pos A C G T\n1 .5 0 0\n2 0 1 0\n3 0 0 1\n4 0 0 0\n", "a letter has no column"),
@@ -250,7 +335,6 @@ def test_jaspar_headers_keep_id_and_name_apart(read):
         ("0,5 0,5\n0,5 0,5\n0,0 0,0\n0,0 0,0\n", "line 1: the commas"),
         (TRANSFAC.replace("02  0 5 0 5 Y\n", ""), "line 5: expected the row of position 2"),
         (TRANSFAC + "AC  M2\n", 'motif "M2" has no matrix'),
-        (HOMER.replace("0.8", "0.3"), "line 2: position 1 .* must sum to 1"),
         (gzip.compress(MEME.encode())[:-9], "truncated"),
     ],
 )

@@ -1,8 +1,10 @@
 """Writing and reading profiles."""
 
+import csv
 import gzip
 import io
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -229,3 +231,46 @@ def test_real_pssms(shared_data):
         seen = percentages.sum(axis=1) > 0
         np.testing.assert_allclose(profile.observed[seen], percentages[seen] / 100, atol=0.05)
         assert [profile.ungapped.k, profile.ungapped.lambda_] == list(map(float, lines[-2][2:]))
+
+
+@pytest.mark.parametrize("name", ["=SUM(A1)", "+1", "-x", "@x", "'=x", "'x", '="a"&"#"'])
+def test_a_name_is_no_formula_in_a_table(tmp_path, name):
+    profile = pm.build_profile({name: "MKWLE", "b": "MRWID"})
+    profile.write(path := tmp_path / "profile.tsv", format="tsv")
+    row = next(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+    assert row["name"][0] == row["query_name"][0] == "'"
+    assert (pm.read_profile(path).name, pm.read_profile(path).query_name) == (name, name)
+
+
+@pytest.mark.parametrize(
+    ("ids", "name"),
+    [
+        ('swissprot { name "X_HUMAN", accession "Q00001", release "reviewed" }', "Q00001"),
+        ('gi 77, other { accession "NP_000009", version 2 }', "NP_000009.2"),
+        ('pdb { mol "9XYZ", chain 66, chain-id "B" }', "9XYZ_B"),
+        ('pdb { mol "9XYZ", chain 66, rel std { year 2001 } }', "9XYZ_B"),
+        ('general { db "mine", tag id 12 }', "12"),
+        ('pir { name "S1", release "old" }', "S1"),
+    ],
+)
+def test_a_checkpoint_is_named_by_its_accession(tmp_path, ids, name):
+    text = pm.build_profile({"a": "MKWLE", "b": "MRWID"}).to_text("checkpoint")
+    text = text.replace('local str "a"', ids).replace('"parsimotif"', '"other"')
+    (path := tmp_path / "profile.asn").write_text(text)
+    assert pm.read_profile(path).name == name
+
+
+def test_makeprofiledb_takes_families_whose_first_rows_share_a_name(cli, run, tmp_path):
+    if not shutil.which("makeprofiledb"):
+        pytest.skip("makeprofiledb is not on PATH")
+    rows = "query MKWLEAAGHKLMNPQRST\nother MRWLDAAGHKIMNPQKST\n//\n"
+    headers = ("#=GF ID one\n", "#=GF ID two\n", "", "")
+    (tmp_path / "in.sto").write_text("".join(f"# STOCKHOLM 1.0\n{h}{rows}" for h in headers))
+    assert (
+        cli("profile", "in.sto", "--format=checkpoint", "-o", "out/", cwd=tmp_path).returncode == 0
+    )
+    paths = list((tmp_path / "out").iterdir())
+    assert {pm.read_profile(path).name for path in paths} == {"one", "two", "query", "query-2"}
+    (tmp_path / "list").write_text("\n".join(map(str, paths)))
+    run("makeprofiledb", "-in", "list", "-dbtype", "rps", "-out", "db", cwd=tmp_path)
+    assert (tmp_path / "db.rps").exists()

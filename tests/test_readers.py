@@ -171,3 +171,75 @@ def test_case_is_kept_across_a_long_sequence():
     masked = pm.Sequences(["C" * length + "acgtgca" + "R" * 5])
     bits = int.from_bytes(masked.__getstate__()["lower_case"], "little")
     assert bits == 0b1111111 << length
+
+
+def test_padded_and_joined_gzip_files_are_read():
+    one, two = b">a\nACGT\n", b">b\nGGCC\n"
+    packed, blocks = gzip.compress(one), bgzip_blocks(two)
+    for content in (
+        packed + gzip.compress(two) + bytes(100_000),
+        b"".join(bgzip_blocks(one)) + gzip.compress(two),
+        packed + bytes(3) + b"".join(blocks) + bytes(3),
+    ):
+        assert read("sequences", content) == ["ACGT", "GGCC"]
+    for content in (packed + b"".join(blocks[:-1]), blocks[0] + packed, packed + b"\0junk"):
+        with pytest.raises(pm.FormatError, match="truncated or damaged"):
+            read("sequences", content)
+
+
+def test_a_name_that_ends_in_bgz_is_written_bgzipped():
+    pm.write_motifs(MOTIF, "motifs.meme.bgz")
+    content = Path("motifs.meme.bgz").read_bytes()
+    assert gzip.decompress(content).decode() == format_motifs(MOTIF)
+    assert content[12:14] == b"BC" and content.endswith(bgzip_blocks(b"")[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ACGTAC\nggNcc",
+        "# reads\nACGTAC\n\nGGNCC\n",
+        "SEQUENCE\nACGTAC\nGGNCC\n",
+        'Reads of 12 March\n"x"\n"ACGTAC"\n""\n"GGNCC"\n',
+        "0\nACGTAC,,\nGGNCC,,\n,,\n",
+    ],
+)
+def test_sequences_one_a_line(text):
+    assert read("sequences", text.encode()) == ["ACGTAC", "GGNCC"]
+    assert pm.Sequences("input.txt").names == ["seq1", "seq2"]
+    assert read("background", text.encode()) == READERS["background"](["ACGTAC", "GGNCC"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("AC1T\nACGT\n", 'line 1: .*"AC1T"'),
+        ("ACGT\ncat ACGT\n", "line 2: .*one sequence a line"),
+        ("ACGT\n" * 300 + ">a\nACGT\n", "line 301: .*the letters above"),
+        (("ACGT" * 15 + "\n") * 3 + "ACG\n", "line 4: .*wrapped at 60"),
+    ],
+)
+def test_what_is_no_list_of_sequences_is_refused(text, message):
+    with pytest.raises(pm.FormatError, match=message):
+        read("sequences", text.encode())
+
+
+def test_peptides_that_spell_iupac_codes_are_protein():
+    for sites in (["GASGSGKT", "GAGKSGST"], ["GAGGVGKS"]):
+        assert pm.Motif.from_sites(sites).alphabet == "protein"
+    for sites in (["WGATAR"], ["TGASTCA", "TGACTMA"]):
+        assert pm.Motif.from_sites(sites).alphabet == "dna"
+
+
+@pytest.mark.parametrize(
+    ("letters", "block"),
+    [("ACGT", 'ALPHABET "DNA" DNA-LIKE\nA "Adenine" ~ T\nC ~ G\nEND ALPHABET'), ("CEH", None)],
+)
+def test_a_background_below_an_alphabet_block(letters, block):
+    shares = [0.4, 0.1, 0.1, 0.4] if block else [0.5, 0.2, 0.3]
+    motif = pm.Motif([shares], letters, background=shares)
+    text = format_motifs(motif).replace("ALPHABET= ACGT", block or "")
+    assert "END ALPHABET" in text
+    Path("motifs.meme").write_text(text)
+    hits = pm.scan(motif, [letters], background="motifs.meme")
+    assert hits.background == pytest.approx(shares)

@@ -160,6 +160,19 @@ def test_names_stay_text(cli, tmp_path):
     assert (attributes["Name"], unquote(attributes["Alias"])) == ("@id", "x;y=z&")
 
 
+@pytest.mark.parametrize("format", ["bed", "gff"])
+def test_bedtools_keeps_every_hit(cli, run, files, tmp_path, format):
+    if not shutil.which("bedtools"):
+        pytest.skip("bedtools is not on PATH")
+    names = ["HG1#1#chr1", "a/b(c)=5%", "track1", "browser_2"]
+    (tmp_path / "in.fa").write_text("".join(f">{name}\n{SITE}\n" for name in names))
+    cli("scan", files / "site.meme", "in.fa", "--format", format, "-o", "hits", cwd=tmp_path)
+    kept = run("bedtools", "sort", "-i", "hits", cwd=tmp_path).splitlines()
+    assert {unquote(line.split("\t")[0]) for line in kept} == set(names)
+    cut = run("bedtools", "getfasta", "-tab", "-fi", "in.fa", "-bed", "hits", cwd=tmp_path)
+    assert cut.split()[1::2] == [SITE] * 2
+
+
 def test_an_unreachable_threshold_is_said_so(cli, files):
     result = cli("scan", "site.meme", "small.fa", "--pvalue", "1e-9", cwd=files)
     assert (result.returncode, table(result.stdout)) == (0, [])

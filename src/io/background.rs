@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::kind::Kind;
 use super::{SequenceReader, Source};
 use crate::background::WordCounts;
 use crate::checks::distribution;
@@ -33,9 +34,17 @@ impl Background {
     /// word of up to `order + 1` letters, and longer ones are ignored.
     pub fn read(mut source: Source, alphabet: &Alphabet, order: usize) -> Result<Self> {
         let mut counts = WordCounts::zeros(alphabet, order)?;
-        let mut given = Given::new();
+        let is_list = source.kind() == Some(Kind::List);
+        let (mut given, mut in_alphabet) = (Given::new(), false);
         while source.advance_to_text()? && !source.line().starts_with(b"MOTIF") {
-            if matches!(source.line()[0], b'>' | b'@') {
+            let line = source.line();
+            // MEME's ALPHABET block starts its lines with letters too.
+            if in_alphabet || line.starts_with(b"ALPHABET") && !line.contains(&b'=') {
+                in_alphabet =
+                    !line.starts_with(b"END ALPHABET") && !line.starts_with(b"Background");
+                continue;
+            }
+            if matches!(line[0], b'>' | b'@') || is_list {
                 source.put_back();
                 let mut reader = SequenceReader::new(source, Some(alphabet.clone()))?;
                 while let Some(batch) = reader.read_batch(BATCH_LETTERS)? {

@@ -49,7 +49,7 @@ pub fn write_sites_bed(
     }
     rows.sort_by_key(|&(place, ..)| place);
     rows.into_iter().try_for_each(|((chromosome, start, end), id, score, sign)| {
-        let [chromosome, id] = [chromosome, id].map(|name| Format::Bed.escaped(name));
+        let (chromosome, id) = (Format::Bed.encoded(chromosome, true), Format::Bed.escaped(id));
         writeln!(out, "{chromosome}\t{start}\t{end}\t{id}\t{score:.0}\t{sign}").map_err(failed)
     })
 }

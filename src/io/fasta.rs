@@ -1,4 +1,4 @@
-//! Reading FASTA and FASTQ.
+//! Reading FASTA, FASTQ and lists of sequences, one a line.
 
 use super::Source;
 use super::kind::Kind;
@@ -6,9 +6,33 @@ use crate::{Alphabet, Result, Sequences, SequencesBuilder};
 
 /// Lines that may stand above the first record, as a title does.
 const TITLE_LINES: usize = 5;
-const KINDS: &[Kind] = &[Kind::Fasta, Kind::Fastq];
+const KINDS: &[Kind] = &[Kind::Fasta, Kind::Fastq, Kind::List];
+/// Names that a list's one column may have. R gives it `x` or `V1`, and pandas `0`.
+const COLUMN_NAMES: [&str; 19] = [
+    "sequence",
+    "sequences",
+    "seq",
+    "seqs",
+    "peptide",
+    "peptides",
+    "protein",
+    "proteins",
+    "site",
+    "sites",
+    "read",
+    "reads",
+    "kmer",
+    "motif",
+    "dna",
+    "rna",
+    "x",
+    "v1",
+    "0",
+];
+/// The widths at which a long sequence is usually wrapped.
+const WRAPPED_WIDTHS: [usize; 3] = [60, 70, 80];
 
-/// Reads every record of a FASTA or FASTQ file. With no `alphabet`, it is detected.
+/// Reads every record of a FASTA or FASTQ file, or each line of a list. With no `alphabet`, it is detected.
 ///
 /// ```
 /// use parsimotif::{Silent, io};
@@ -26,37 +50,66 @@ pub fn read_sequences(source: Source, alphabet: Option<Alphabet>) -> Result<Sequ
     })
 }
 
-/// Reads a FASTA or FASTQ file a few records at a time.
+/// Reads a FASTA or FASTQ file, or a list of sequences, a few records at a time.
 ///
 /// A record's name is the first word of its header. Blank lines, and lines that start with `;` or
-/// `#`, are skipped.
+/// `#`, are skipped. The sequences of a list are named `seq1`, `seq2`, ...
 pub struct SequenceReader<'a> {
     source: Source<'a>,
     alphabet: Option<Alphabet>,
-    is_fastq: bool,
+    layout: Layout,
     records_read: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Fasta,
+    Fastq,
+    /// With the length of the lines so far, while they could be one wrapped sequence.
+    List {
+        wrapped_width: Option<usize>,
+    },
 }
 
 impl<'a> SequenceReader<'a> {
     /// Finds the first record. With no `alphabet`, the first batch decides it.
     pub fn new(mut source: Source<'a>, alphabet: Option<Alphabet>) -> Result<Self> {
-        let mut not_fasta = None;
+        let (mut not_fasta, mut may_be_list) =
+            (None, matches!(source.kind(), None | Some(Kind::List)));
         for _ in 0..=TITLE_LINES {
             if !advance_to_content(&mut source)? {
                 break;
             }
-            let marker = source.line()[0];
-            if matches!(marker, b'>' | b'@') {
+            let word = listed_word(source.line());
+            let is_name =
+                COLUMN_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name.as_bytes()));
+            let is_word = !word.iter().any(u8::is_ascii_whitespace);
+            let layout = match source.line()[0] {
+                b'>' => Some(Layout::Fasta),
+                b'@' => Some(Layout::Fastq),
+                _ if may_be_list && is_word && !is_name && looks_like_letters(word) => {
+                    Some(Layout::List {
+                        wrapped_width: Some(word.len())
+                            .filter(|width| WRAPPED_WIDTHS.contains(width)),
+                    })
+                }
+                _ => None,
+            };
+            if let Some(layout) = layout {
                 source.put_back();
-                return Ok(Self { source, alphabet, is_fastq: marker == b'@', records_read: 0 });
+                return Ok(Self { source, alphabet, layout, records_read: 0 });
             }
+            // One word is likelier a list's first sequence, with a typing error, than its title.
+            may_be_list &= is_name || !is_word;
             not_fasta.get_or_insert_with(|| {
-                let message =
-                    format!("not FASTA or FASTQ: expected '>' but found {}", source.quoted());
+                let message = format!(
+                    "not FASTA or FASTQ: expected '>' or one sequence a line, but found {}",
+                    source.quoted()
+                );
                 source.explain(source.error(message), KINDS)
             });
             // Skipping letters as if they were a title would lose a sequence.
-            if looks_like_letters(source.line()) {
+            if !is_name && looks_like_letters(source.line()) {
                 break;
             }
         }
@@ -71,8 +124,18 @@ impl<'a> SequenceReader<'a> {
         while builder.letters() + (self.records_read - first) < letters.max(1)
             && advance_to_content(&mut self.source)?
         {
+            // A spreadsheet saves an empty row so.
+            if matches!(self.layout, Layout::List { .. })
+                && listed_word(self.source.line()).is_empty()
+            {
+                continue;
+            }
             self.records_read += 1;
-            let read_letters = if self.is_fastq { Self::read_fastq } else { Self::read_fasta };
+            let read_letters = match self.layout {
+                Layout::Fasta => Self::read_fasta,
+                Layout::Fastq => Self::read_fastq,
+                Layout::List { .. } => Self::read_listed,
+            };
             self.read_name(&mut name)
                 .and_then(|()| read_letters(self, &mut builder))
                 .map_err(|error| self.source.explain(error, KINDS))?;
@@ -88,13 +151,13 @@ impl<'a> SequenceReader<'a> {
 
     fn read_name(&self, name: &mut String) -> Result<()> {
         let line = self.source.line();
-        if self.is_fastq && line[0] != b'@' {
+        if self.layout == Layout::Fastq && line[0] != b'@' {
             let found = self.source.quoted();
             return Err(self.source.error(format!("expected a FASTQ '@' line but found {found}")));
         }
         let word = line[1..].trim_ascii_start().split(u8::is_ascii_whitespace).next();
         name.clear();
-        match word {
+        match word.filter(|_| !matches!(self.layout, Layout::List { .. })) {
             None | Some([]) => name.push_str(&format!("seq{}", self.records_read)),
             Some(word) => name.push_str(&String::from_utf8_lossy(word)),
         }
@@ -109,6 +172,37 @@ impl<'a> SequenceReader<'a> {
             }
             let source = &self.source;
             builder.extend_watched(source.line(), source.line_number(), source.monitor())?;
+        }
+        Ok(())
+    }
+
+    fn read_listed(&mut self, builder: &mut SequencesBuilder) -> Result<()> {
+        let source = &mut self.source;
+        let (word, line) = (listed_word(source.line()), source.line_number());
+        let fault = match word.first() {
+            Some(b'>') => Some("the letters above this header have none"),
+            _ if word.iter().any(u8::is_ascii_whitespace) => Some("expected one sequence a line"),
+            _ => None,
+        };
+        if let Some(fault) = fault {
+            return Err(source
+                .error(format!("not FASTA or a list of sequences: {fault}: {}", source.quoted())));
+        }
+        builder.extend_watched(word, line, source.monitor())?;
+        if let Layout::List { wrapped_width: Some(width) } = self.layout
+            && word.len() != width
+        {
+            self.layout = Layout::List { wrapped_width: None };
+            if word.len() < width && self.records_read > 2 {
+                if !advance_to_content(source)? {
+                    let message = format!(
+                        "cannot tell one sequence that is wrapped at {width} letters from one sequence a line; \
+                         put a '>' line above each sequence"
+                    );
+                    return Err(source.error_at(Some(line), message));
+                }
+                source.put_back();
+            }
         }
         Ok(())
     }
@@ -136,6 +230,14 @@ impl<'a> SequenceReader<'a> {
     }
 }
 
+/// A list's line without what a spreadsheet or R puts around its one cell.
+fn listed_word(mut line: &[u8]) -> &[u8] {
+    while let [b'"', rest @ ..] | [rest @ .., b'"' | b',' | b';'] = line {
+        line = rest;
+    }
+    line.trim_ascii()
+}
+
 fn advance_to_content(source: &mut Source) -> Result<bool> {
     while source.advance_to_text()? {
         if !matches!(source.line()[0], b';' | b'#') {
@@ -146,8 +248,11 @@ fn advance_to_content(source: &mut Source) -> Result<bool> {
 }
 
 /// Whether a line is letters of one case, or bases: a sequence and not a title.
-fn looks_like_letters(line: &[u8]) -> bool {
-    line.iter().all(|byte| b"ACGTUN ".contains(&byte.to_ascii_uppercase()))
-        || line.iter().all(|byte| byte.is_ascii_uppercase() || b"-*".contains(byte))
-        || (line.len() >= 20 && line.iter().all(u8::is_ascii_alphabetic))
+pub(super) fn looks_like_letters(line: &[u8]) -> bool {
+    let is_any_of =
+        |letters: &[u8]| line.iter().all(|byte| letters.contains(&byte.to_ascii_uppercase()));
+    line.iter().any(u8::is_ascii_alphabetic)
+        && (is_any_of(b"ACGTUN -")
+            || line.iter().all(|byte| byte.is_ascii_uppercase() || b"-*".contains(byte))
+            || (line.len() >= 20 && line.iter().all(u8::is_ascii_alphabetic)))
 }

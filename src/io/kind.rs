@@ -1,10 +1,15 @@
 //! Telling what kind of file was given in place of another, for the message that refuses it.
 
+use super::fasta::looks_like_letters;
+use crate::Region;
+
 /// What a text file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Fasta,
     Fastq,
+    /// Sequences, one a line.
+    List,
     Alignment,
     Motifs,
     Profile,
@@ -13,7 +18,7 @@ pub(crate) enum Kind {
     Foreign(&'static str),
 }
 
-use Kind::{Alignment, Bed, Fasta, Fastq, Foreign, Motifs, Profile};
+use Kind::{Alignment, Bed, Fasta, Fastq, Foreign, List, Motifs, Profile};
 
 /// How a line near the top of each kind starts.
 const STARTS: [(&str, Kind); 30] = [
@@ -88,6 +93,7 @@ impl Kind {
             line.bytes().filter(u8::is_ascii_digit).count()
                 > line.bytes().filter(u8::is_ascii_alphabetic).count()
         };
+        let mut listed = None;
         while let Some(line) = lines.next() {
             if line.starts_with('>') {
                 return Some(
@@ -103,8 +109,14 @@ impl Kind {
             if kind.is_some() {
                 return kind;
             }
+            let word = line.trim_matches(['"', ',']).as_bytes();
+            let is_sequence = word.len() >= 4 && !word.contains(&b' ') && looks_like_letters(word);
+            // Only a title, above the sequences, has several fields.
+            let has_fields =
+                !line.starts_with(['#', ';']) && word.iter().any(|byte| b" \t,;:=".contains(byte));
+            listed = listed.filter(|_| !has_fields).or(is_sequence.then_some(List));
         }
-        None
+        listed
     }
 
     /// The kind of file that has such a line before its data.
@@ -125,6 +137,7 @@ impl Kind {
             [rows, columns] if whole(rows).and(whole(columns)).is_some() => Some(Foreign("PHYLIP")),
             [_, _, _, _, ..] if words.iter().all(|word| is_number(word)) => Some(Motifs),
             ["A" | "A:", _, count, ..] if is_number(count) => Some(Motifs),
+            [region, ..] if Region::parse(region, 0).is_some() => Some(Bed),
             [_, start, end, ..] if whole(start)? <= whole(end)? => Some(Bed),
             _ => None,
         }
@@ -135,6 +148,7 @@ impl Kind {
         match self {
             Fasta => "FASTA",
             Fastq => "FASTQ",
+            List => "sequences, one a line",
             Alignment => "an alignment",
             Motifs => "a motif file",
             Profile => "a profile (PSSM)",

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// A file under way. It takes the place of `path` in [`commit`](Self::commit); dropped before
 /// that, it leaves no trace. Standard output (`-`), pipes and devices are written as they are.
-/// A file whose name ends in `.gz` is gzipped.
+/// A file whose name ends in `.gz` is gzipped, and one that ends in `.bgz` is bgzipped.
 pub struct Output {
     name: String,
     writer: BufWriter<Sink>,
@@ -20,7 +20,40 @@ pub struct Output {
 
 enum Sink {
     Stream(Box<dyn Write + Send>),
-    Staged { file: File, gzip: Option<Box<GzEncoder<File>>>, temporary: TempPath, target: PathBuf },
+    Staged { file: File, gzip: Option<Box<Compressor>>, temporary: TempPath, target: PathBuf },
+}
+
+enum Compressor {
+    Gzip(GzEncoder<File>),
+    Bgzip(noodles_bgzf::io::Writer<File>),
+}
+
+impl Compressor {
+    /// The one that a file's name asks for.
+    fn for_path(path: &Path, file: &File) -> io::Result<Option<Self>> {
+        let extension = path.extension().map(|end| end.to_ascii_lowercase());
+        Ok(match extension.as_ref().and_then(|end| end.to_str()) {
+            Some("gz") => Some(Self::Gzip(GzEncoder::new(file.try_clone()?, Compression::new(2)))),
+            Some("bgz" | "bgzf") => {
+                Some(Self::Bgzip(noodles_bgzf::io::Writer::new(file.try_clone()?)))
+            }
+            _ => None,
+        })
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match self {
+            Self::Gzip(writer) => writer,
+            Self::Bgzip(writer) => writer,
+        }
+    }
+
+    fn finish(self) -> io::Result<File> {
+        match self {
+            Self::Gzip(writer) => writer.finish(),
+            Self::Bgzip(writer) => writer.finish(),
+        }
+    }
 }
 
 impl Output {
@@ -109,17 +142,14 @@ impl Sink {
         if let Some(found) = existing {
             file.set_permissions(found.permissions())?;
         }
-        let gzip = match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
-            true => Some(Box::new(GzEncoder::new(file.try_clone()?, Compression::new(2)))),
-            false => None,
-        };
+        let gzip = Compressor::for_path(path, &file)?.map(Box::new);
         Ok(Self::Staged { file, gzip, temporary, target })
     }
 
     fn inner(&mut self) -> &mut dyn Write {
         match self {
             Self::Stream(stream) => stream,
-            Self::Staged { gzip: Some(gzip), .. } => gzip,
+            Self::Staged { gzip: Some(gzip), .. } => gzip.writer(),
             Self::Staged { file, .. } => file,
         }
     }

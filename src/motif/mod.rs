@@ -82,11 +82,7 @@ impl Motif {
     /// Takes `counts` of shape (width, letters). The number of sites is their median row sum.
     pub fn from_counts(alphabet: Alphabet, counts: ArrayView2<f64>) -> Result<Self> {
         let (probabilities, mut sums) = scaled_rows("counts", counts.into(), &alphabet, count_sum)?;
-        let middle = sums.len() / 2;
-        let nsites = *sums.select_nth_unstable_by(middle, f64::total_cmp).1;
-        // Fractional counts of 7 sites may add up to 7.000000000000001.
-        let is_whole = (nsites - nsites.round()).abs() < 1e-12 * nsites;
-        Self::new(alphabet, probabilities, if is_whole { nsites.round() } else { nsites })
+        Self::new(alphabet, probabilities, median_sites(&mut sums))
     }
 
     /// Counts the letters of aligned `sites`. Ambiguous letters and gaps are not counted, and a
@@ -204,11 +200,23 @@ impl Motif {
     }
 }
 
+/// The number of sites behind counts whose positions have these sums. There must be one.
+pub(crate) fn median_sites(sums: &mut [f64]) -> f64 {
+    let nsites = *sums.select_nth_unstable_by(sums.len() / 2, f64::total_cmp).1;
+    // Fractional counts of 7 sites may add up to 7.000000000000001.
+    if (nsites - nsites.round()).abs() < 1e-12 * nsites { nsites.round() } else { nsites }
+}
+
+/// The bases that an IUPAC code stands for, as bits: A is 1, C 2, G 4 and T 8.
+pub(crate) fn iupac_bases(code: u8) -> Option<usize> {
+    IUPAC.iter().rposition(|&other| other == if code == b'U' { b'T' } else { code })
+}
+
 /// Checks the values of one row, and gives their sum.
-pub(crate) type RowSum = fn(&'static str, &[f64]) -> Result<f64>;
+type RowSum = fn(&'static str, &[f64]) -> Result<f64>;
 
 /// The sum of one row of counts, which must be above 0.
-pub(crate) fn count_sum(name: &'static str, counts: &[f64]) -> Result<f64> {
+fn count_sum(name: &'static str, counts: &[f64]) -> Result<f64> {
     match checked_sum(name, counts)? {
         0.0 => Err(Error::argument(name, "must not be all zeros")),
         sum => Ok(sum),

@@ -107,6 +107,20 @@ impl Alignment {
         self.has_insertions
     }
 
+    /// Whether the insertions are columns too, as in EVcouplings' A2M: it has a column for each
+    /// residue of the first row, and puts the poorly covered ones in lower case.
+    pub(super) fn has_lower_case_columns(&self) -> bool {
+        let first = self.row(0);
+        let is_alike = |row: &[u8]| {
+            row.len() == first.len()
+                && row.iter().zip(first).all(|(&a, &b)| is_insertion(a) == is_insertion(b))
+        };
+        self.has_insertions
+            && first.len() > self.columns
+            && !first.contains(&b'.')
+            && self.rows().all(is_alike)
+    }
+
     /// The letters and gaps of all rows together.
     pub(crate) fn cells(&self) -> usize {
         self.rows.bytes.len()

@@ -43,12 +43,13 @@ impl Grid {
         grid.cells.extend(residues);
         grid.cells.resize(stride, OFF);
 
-        let stretches = shared_stretches(query_text, alignment.has_insertions());
+        let has_insertions = alignment.has_insertions() && !alignment.has_lower_case_columns();
+        let stretches = shared_stretches(query_text, has_insertions);
         let mut aligned = Vec::new();
         for row in 1..rows {
             monitor.check()?;
             let mut text = alignment.row(if row == query { 0 } else { row });
-            if text.len() != alignment.columns() {
+            if has_insertions && text.len() != alignment.columns() {
                 drop_insertions(text, &mut aligned);
                 text = &aligned;
             }

@@ -20,7 +20,7 @@ pub(crate) const GAP: u8 = 27;
 /// The code of a byte that is no letter.
 pub(crate) const INVALID: u8 = u8::MAX;
 
-/// The code of every byte. Case means nothing, `.` and `~` are gaps, and `?` is X.
+/// The code of every byte. Case means nothing, `.`, `~` and `_` are gaps, and `?` is X.
 pub(crate) const CODES: [u8; 256] = {
     let mut codes = [INVALID; 256];
     let mut code = 0;
@@ -31,6 +31,7 @@ pub(crate) const CODES: [u8; 256] = {
     }
     codes[b'.' as usize] = GAP;
     codes[b'~' as usize] = GAP;
+    codes[b'_' as usize] = GAP;
     codes[b'?' as usize] = X;
     codes
 };

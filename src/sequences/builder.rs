@@ -172,7 +172,7 @@ impl SequencesBuilder {
                     monitor.check()?;
                     add_to(&mut counts, &count_bytes(letters));
                 }
-                let detected = Alphabet::detect(&counts);
+                let detected = Alphabet::detect(&counts, self.sequences.len());
                 match self.first_residue {
                     Some((letter, place)) if detected.is_nucleotide() => {
                         let letter = char::from(letter);

@@ -1,4 +1,4 @@
-//! FASTA and FASTQ: reading in batches gives what reading at once does.
+//! FASTA, FASTQ and lists: reading in batches gives what reading at once does.
 #![no_main]
 
 use parsimotif::Alphabet;

@@ -98,6 +98,12 @@ impl Pssm {
         job.run(|monitor| pssm::read_profile(Source::open(path, monitor)?)).map(Self)
     }
 
+    fn renamed(&self, name: String) -> Self {
+        let mut profile = self.0.clone();
+        profile.name = name;
+        Self(profile)
+    }
+
     #[staticmethod]
     fn read_all(path: PathBuf, job: Job) -> PyResult<Vec<Self>> {
         let profiles = job.run(|monitor| pssm::read_profiles(Source::open(path, monitor)?))?;

@@ -94,6 +94,9 @@ class _Builder:
         self._inputs: list[str] = options.alignments
         self.job = job
         self.status = 0
+        self._needs_distinct_names = options.format == "checkpoint"
+        self._names: set[str] = set()
+        self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
 
     def batches(self) -> Iterator[Batch]:
         while outcomes := self._stream.next_batch(self.job):
@@ -105,8 +108,16 @@ class _Builder:
                     continue
                 if outcome.is_query_only():
                     say(f"{path}: no row adds to {outcome.query_name()}: its scores are BLOSUM62's")
-                batch.append((index, family, outcome))
+                batch.append((index, family, self._named_apart(outcome)))
             yield batch
+
+    def _named_apart(self, profile: _native.Pssm) -> _native.Pssm:
+        """makeprofiledb refuses checkpoints whose names are equal, in whatever case."""
+        name = first = profile.name()
+        while self._needs_distinct_names and name.casefold() in self._names:
+            name = f"{first}-{next(self._numbers[first.casefold()])}"
+        self._names.add(name.casefold())
+        return profile if name == first else profile.renamed(name)
 
     def fail(self, error: Exception, path: str = "") -> None:
         say(f"error: {path}{': ' if path else ''}{describe(error)}")

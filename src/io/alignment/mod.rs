@@ -233,7 +233,7 @@ fn is_clustal_header(line: &[u8]) -> bool {
 /// Whether a text is one word of letters and gaps, in one case unless it is long.
 fn looks_like_letters(text: &[u8]) -> bool {
     !text.is_empty()
-        && text.iter().all(|byte| byte.is_ascii_alphabetic() || b"-.*".contains(byte))
+        && text.iter().all(|byte| byte.is_ascii_alphabetic() || b"-.*_~".contains(byte))
         && (text.len() >= 20
             || !text.iter().any(u8::is_ascii_lowercase)
             || !text.iter().any(u8::is_ascii_uppercase))

@@ -57,14 +57,23 @@ impl Format {
     fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
         for (index, byte) in name.bytes().enumerate() {
             let is_syntax = match self {
-                Self::Gff if is_sequence => {
-                    !byte.is_ascii_alphanumeric() && !b".:^*$@!+_?-|".contains(&byte)
-                }
+                // bedtools does not decode, so a name must stay as it is wherever it can.
+                Self::Gff if is_sequence => match byte {
+                    b'%' => name
+                        .as_bytes()
+                        .get(index + 1..index + 3)
+                        .is_some_and(|next| next.iter().all(u8::is_ascii_hexdigit)),
+                    _ => byte == b' ' || index == 0 && b"#>\"=".contains(&byte),
+                },
                 Self::Gff => b";=&,%".contains(&byte),
                 // These would start a comment, a quotation or a spreadsheet's formula.
                 _ => index == 0 && b"#\"=+-@".contains(&byte),
             };
-            if is_syntax || byte.is_ascii_control() {
+            // bedtools skips a line that starts as a genome browser's settings do.
+            let is_setting = index == 0
+                && is_sequence
+                && (name.starts_with("track") || name.starts_with("browser"));
+            if is_syntax || is_setting || byte.is_ascii_control() {
                 let hex = |digit: u8| b"0123456789ABCDEF"[usize::from(digit)];
                 line.extend([b'%', hex(byte >> 4), hex(byte & 15)]);
             } else {
@@ -73,10 +82,15 @@ impl Format {
         }
     }
 
-    /// A name other than a GFF3 sequence's, percent-encoded.
+    /// A name that does not start a line, percent-encoded.
     pub(crate) fn escaped(self, name: &str) -> String {
+        self.encoded(name, false)
+    }
+
+    /// A name, percent-encoded. That of a sequence starts its line.
+    pub(crate) fn encoded(self, name: &str, is_sequence: bool) -> String {
         let mut bytes = Vec::with_capacity(name.len());
-        self.push_name(&mut bytes, name, false);
+        self.push_name(&mut bytes, name, is_sequence);
         String::from_utf8(bytes).expect("only whole characters are replaced")
     }
 

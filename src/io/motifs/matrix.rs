@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use ndarray::Array2;
 
-use crate::checks::probability_sum;
+use super::odds;
+use crate::background::standard;
+use crate::checks::checked_sum;
 use crate::io::Source;
-use crate::motif::{DEFAULT_NSITES, RowSum, count_sum};
+use crate::motif::{DEFAULT_NSITES, median_sites};
 use crate::{Alphabet, Error, Motif, Result, limits};
 
 const SEPARATORS: [bool; 256] = {
@@ -16,6 +18,11 @@ const SEPARATORS: [bool; 256] = {
     }
     table
 };
+/// How far from 1 a position's probabilities may sum. Collections round them, or cut them short.
+const SUM_TOLERANCE: f64 = 0.1;
+/// Positions that usually sum to less hold probabilities, and not counts.
+const LEAST_SITES: f64 = 1.5;
+const NEGATIVE: &str = "is negative: expected counts or probabilities, not scores";
 /// The positions that room is made for at first.
 pub(super) const USUAL_WIDTH: usize = 24;
 
@@ -178,6 +185,8 @@ pub(super) struct Matrix {
     lines: Vec<usize>,
     /// The number that the last row started with, if it was added with one.
     row_number: Option<u32>,
+    /// Whether negative numbers are taken in, for [`counts`](Self::counts) to try as log-odds.
+    pub may_be_scores: bool,
 }
 
 impl Matrix {
@@ -217,15 +226,15 @@ impl Matrix {
     pub fn transposed(&self) -> Self {
         let column = |index| self.iter().map(move |row| row[index]);
         let values = (0..self.columns()).flat_map(column).collect();
-        Self { values, lines: vec![self.first_line(); self.columns()], row_number: None }
+        Self { values, lines: vec![self.first_line(); self.columns()], ..Self::default() }
     }
 
     pub fn without_first_column(&self) -> Self {
         let values = self.iter().flat_map(|row| &row[1..]).copied().collect();
-        Self { values, lines: self.lines.clone(), row_number: None }
+        Self { values, lines: self.lines.clone(), ..Self::default() }
     }
 
-    fn iter(&self) -> impl Iterator<Item = &[f64]> {
+    pub fn iter(&self) -> impl Iterator<Item = &[f64]> {
         self.values.chunks(self.columns().max(1))
     }
 
@@ -266,14 +275,13 @@ impl Matrix {
         }
         for field in fields {
             let problem = match number(field) {
-                Some(value) if value.is_finite() && value >= 0.0 => {
-                    self.values.push(value.abs());
+                Some(value) if value.is_finite() && (value >= 0.0 || self.may_be_scores) => {
+                    // This makes 0 of -0.
+                    self.values.push(value + 0.0);
                     limits::MOTIF_WIDTH.check(self.values.len() - start)?;
                     continue;
                 }
-                Some(value) if value < 0.0 => {
-                    "is negative: expected counts or probabilities, not scores"
-                }
+                Some(value) if value < 0.0 => NEGATIVE,
                 _ => "is not a count or a probability",
             };
             let field: String = field.chars().take(20).collect();
@@ -290,22 +298,39 @@ impl Matrix {
 
     /// The motif whose columns are these rows of probabilities.
     pub fn probabilities(&self, source: &Source, letters: &Letters, nsites: f64) -> Result<Motif> {
-        let matrix = self.arranged(source, letters, probability_sum)?;
-        Motif::new(letters.alphabet.clone(), matrix, nsites)
-    }
-
-    /// The motif whose columns are these rows of counts, or of probabilities if they sum to 1.
-    pub fn counts(&self, source: &Source, letters: &Letters) -> Result<Motif> {
-        let matrix = self.arranged(source, letters, count_sum)?;
-        let motif = Motif::from_counts(letters.alphabet.clone(), matrix.view())?;
-        if probability_sum("", &[motif.nsites()]).is_err() {
-            return Ok(motif);
+        let (matrix, sums) = self.normalised(source, letters, self.arranged(source, letters)?)?;
+        match sums.iter().position(|&sum| sum > 0.0 && (sum - 1.0).abs() > SUM_TOLERANCE) {
+            Some(row) => Err(self.error(
+                source,
+                row,
+                &format!("must sum to 1, but the sum is {}", sums[row] as f32),
+            )),
+            None => Motif::new(letters.alphabet.clone(), matrix, nsites),
         }
-        Motif::new(letters.alphabet.clone(), motif.probabilities().to_owned(), DEFAULT_NSITES)
     }
 
-    /// The checked rows, with their letters in the alphabet's order.
-    fn arranged(&self, source: &Source, letters: &Letters, check: RowSum) -> Result<Array2<f64>> {
+    /// The motif whose columns are these rows of counts, or of probabilities if they sum to about 1.
+    /// Without `nsites`, the median of their sums is taken.
+    pub fn counts(&self, source: &Source, letters: &Letters, nsites: Option<f64>) -> Result<Motif> {
+        let mut matrix = self.arranged(source, letters)?;
+        if self.may_be_scores
+            && let Some(at) = self.values.iter().position(|&value| value < 0.0)
+        {
+            let scores = matrix.as_slice().filter(|_| letters.alphabet.is_nucleotide());
+            let found = scores.and_then(|scores| odds::probabilities(scores.as_chunks().0));
+            matrix = found.map(Array2::from).ok_or_else(|| {
+                let message = format!("\"{}\" {NEGATIVE}", self.values[at] as f32);
+                source.error_at(Some(self.lines[at / self.columns()]), message)
+            })?;
+        }
+        let (matrix, mut sums) = self.normalised(source, letters, matrix)?;
+        sums.retain(|&sum| sum > 0.0);
+        let usual = Some(median_sites(&mut sums)).filter(|&sum| sum >= LEAST_SITES);
+        Motif::new(letters.alphabet.clone(), matrix, nsites.or(usual).unwrap_or(DEFAULT_NSITES))
+    }
+
+    /// The rows, with their letters in the alphabet's order.
+    fn arranged(&self, source: &Source, letters: &Letters) -> Result<Array2<f64>> {
         let (found, size) = (self.columns(), letters.codes.len());
         if found != size {
             let message = format!("{found} numbers for the {size} letters of {}", letters.alphabet);
@@ -313,12 +338,38 @@ impl Matrix {
         }
         let mut matrix = Array2::zeros((self.rows(), size));
         for (index, row) in self.values.chunks(size).enumerate() {
-            if let Err(Error::Argument { message, .. }) = check("", row) {
-                let message = format!("position {} of the motif {message}", index + 1);
-                return Err(source.error_at(Some(self.lines[index]), message));
-            }
             letters.codes.iter().zip(row).for_each(|(&code, &value)| matrix[(index, code)] = value);
         }
         Ok(matrix)
+    }
+
+    /// Each row divided by its sum, and those sums. A position of zeros favours no letter.
+    fn normalised(
+        &self,
+        source: &Source,
+        letters: &Letters,
+        mut matrix: Array2<f64>,
+    ) -> Result<(Array2<f64>, Vec<f64>)> {
+        let mut sums = Vec::with_capacity(self.rows());
+        let rows = matrix.as_slice_mut().unwrap_or_default().chunks_mut(letters.codes.len());
+        for (index, row) in rows.enumerate() {
+            let sum =
+                checked_sum("", row).map_err(|_| self.error(source, index, "has no finite sum"))?;
+            if sum == 0.0 {
+                row.copy_from_slice(&standard(&letters.alphabet));
+            } else if (sum - 1.0).abs() >= 1e-12 {
+                // Leaving a normalised row alone makes a round trip exact.
+                row.iter_mut().for_each(|value| *value /= sum);
+            }
+            sums.push(sum);
+        }
+        if sums.iter().all(|&sum| sum == 0.0) {
+            return Err(source.error_at(Some(self.first_line()), "the matrix is all zeros"));
+        }
+        Ok((matrix, sums))
+    }
+
+    fn error(&self, source: &Source, row: usize, fault: &str) -> Error {
+        source.error_at(Some(self.lines[row]), format!("position {} of the motif {fault}", row + 1))
     }
 }

@@ -124,13 +124,10 @@ impl Reader {
         if let Some(problem) = problem {
             return Err(source.error_at(line, problem));
         }
-        let letters =
-            self.letters.clone().or_else(|| Letters::implied(columns)).ok_or_else(|| {
-                source.error_at(
-                    line,
-                    format!("rows of {columns} numbers are neither DNA nor protein"),
-                )
-            })?;
+        let letters = self.letters.clone().or_else(|| self.background_letters());
+        let letters = letters.or_else(|| Letters::implied(columns)).ok_or_else(|| {
+            source.error_at(line, format!("rows of {columns} numbers are neither DNA nor protein"))
+        })?;
         // Converters write 0 for a number of sites that they do not know.
         let nsites = nsites.filter(|&nsites| nsites > 0.0).unwrap_or(DEFAULT_NSITES);
         let mut motif = matrix.probabilities(source, &letters, nsites)?;
@@ -139,6 +136,12 @@ impl Reader {
         (motif.id, motif.name) = (id.into(), name.into());
         motif.log10_evalue = property(properties, "E").and_then(log10);
         self.add_background(source, motif)
+    }
+
+    /// Without an ALPHABET line, the letters of the background name the alphabet.
+    fn background_letters(&self) -> Option<Letters> {
+        let letters: Vec<_> = self.background.0.iter().map(|pair| pair.0).collect();
+        Letters::standard(&letters).map(|found| Letters::sorted(&found.alphabet))
     }
 
     fn add_background(&self, source: &Source, motif: Motif) -> Result<Motif> {

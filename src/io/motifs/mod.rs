@@ -1,7 +1,9 @@
 //! Reading and writing motif files.
 
+mod homer;
 mod matrix;
 mod meme;
+mod odds;
 mod sites;
 mod table;
 mod tables;
@@ -20,7 +22,7 @@ const MOST_PROSE: usize = 100;
 /// Reads every motif of a file, in order, repeated ids included.
 ///
 /// The format is told by the content: MEME (minimal, or the text of MEME, STREME or DREME), JASPAR
-/// (matrices or sites), TRANSFAC, HOMER, or bare matrices of counts or probabilities.
+/// (matrices or sites), TRANSFAC, HOMER, ENCODE, UniPROBE, or bare matrices of counts or probabilities.
 ///
 /// ```
 /// use parsimotif::Silent;
@@ -71,6 +73,9 @@ fn read(source: &mut Source) -> Result<Vec<Motif>> {
     match (tables.is_empty(), is_declared_empty) {
         (false, _) => tables.finish(source),
         (true, true) => Ok(Vec::new()),
+        (true, false) if tables.has_skipped_scores() => {
+            Err(source.error_at(None, "the file has matrices of scores, but no probability matrix"))
+        }
         (true, false) => Err(stranger.unwrap_or(source.error_at(None, "the file holds no motifs"))),
     }
 }

@@ -1,14 +1,17 @@
 //! Making a motif of one table of numbers, whichever way round it is written.
 
-use super::matrix::{Letters, Matrix, is_number, split_word};
+use super::homer::Homer;
+use super::matrix::{Letters, Matrix, split_word};
 use crate::io::Source;
-use crate::motif::DEFAULT_NSITES;
+use crate::motif::iupac_bases;
 use crate::{Motif, Result};
 
 /// How many times more even the sums along one axis must be to mark it as that of the positions.
 const CLEARLY: f64 = 4.0;
 /// The spread of sums, as a share of the largest, that rounding explains.
 const ROUNDING: f64 = 0.005;
+/// With no title and no letters, rows whose sums differ more than this are not a motif's.
+const MOST_SPREAD: f64 = 0.8;
 
 #[derive(Default)]
 pub(super) struct Table {
@@ -53,6 +56,9 @@ impl Table {
     pub fn layout(&self) -> Option<Layout> {
         let matrix = &self.matrix;
         match (matrix.rows(), matrix.columns()) {
+            _ if self.has_consensus_labels() && !self.has_ordered_bases() => {
+                Some(Layout::Positions)
+            }
             _ if !self.row_letters.is_empty() => Some(Layout::Letters),
             _ if self.column_letters.is_some() || self.homer().is_some() => Some(Layout::Positions),
             (4, 4) => {
@@ -77,20 +83,49 @@ impl Table {
         }
     }
 
-    /// Whether this is HOMER's, with a U in its consensus.
-    pub fn spells_rna(&self) -> bool {
-        self.homer().is_some_and(|homer| homer.consensus.contains(['U', 'u']))
+    /// Whether each row is a position that starts with its consensus letter, as in ENCODE's files.
+    /// Four rows can pass for that and for a row of each base, so the sums must fit too.
+    pub fn has_consensus_labels(&self) -> bool {
+        let matrix = &self.matrix;
+        if self.row_letters.is_empty() || matrix.columns() != 4 {
+            return false;
+        }
+        let agrees = |(&label, row): (&u8, &[f64])| {
+            let most = row.iter().copied().fold(0.0, f64::max);
+            iupac_bases(label)
+                .is_some_and(|bases| (0..4).any(|base| bases >> base & 1 == 1 && row[base] == most))
+        };
+        self.row_letters.iter().zip(matrix.iter()).all(agrees)
+            && (Letters::standard(&self.row_letters).is_none()
+                || matrix.spread() <= matrix.transposed().spread() + ROUNDING / 100.0)
     }
 
-    /// `usual` is the layout of the file's other tables, and `bases` are its unnamed letters.
+    fn has_ordered_bases(&self) -> bool {
+        matches!(&self.row_letters[..], b"ACGT" | b"ACGU")
+    }
+
+    /// Whether the table has a consensus with a U in it.
+    pub fn spells_rna(&self) -> bool {
+        let is_rna = |homer: Homer| {
+            homer.has_consensus()
+                && homer.consensus.len() == self.matrix.rows()
+                && homer.consensus.contains(['U', 'u'])
+        };
+        self.homer().is_some_and(is_rna)
+            || self.row_letters.contains(&b'U') && self.has_consensus_labels()
+    }
+
+    /// `usual` is the layout of the file's other tables, `has_words` tells whether some of them have
+    /// consensus letters, and `bases` are its unnamed letters.
     pub fn into_motif(
         self,
         source: &Source,
         usual: Option<Layout>,
+        has_words: bool,
         bases: &Letters,
     ) -> Result<Motif> {
         if let Some(homer) = self.homer() {
-            let mut motif = self.matrix.probabilities(source, bases, homer.nsites)?;
+            let mut motif = self.matrix.counts(source, bases, homer.nsites)?;
             let (id, name) = split_word(&homer.label);
             (motif.id, motif.name, motif.homer_threshold) =
                 (id.into(), name.into(), Some(homer.threshold));
@@ -102,25 +137,30 @@ impl Table {
         {
             return Err(error("one number for each letter is a background, not a motif".into()));
         }
-        let mut motif = match (
-            self.layout().or(usual.filter(|_| shape == (4, 4))),
-            &self.column_letters,
-        ) {
+        // A, C, G, T is a word in a file of consensus letters, and else the letters of the rows.
+        let is_word = self.has_consensus_labels()
+            && (has_words
+                || CLEARLY * matrix.spread().max(ROUNDING) < matrix.transposed().spread());
+        let layout = if is_word { Some(Layout::Positions) } else { self.layout() };
+        let mut motif = match (layout.or(usual.filter(|_| shape == (4, 4))), &self.column_letters) {
             (Some(Layout::Letters), _) if self.row_letters.is_empty() => {
-                matrix.transposed().counts(source, bases)
+                matrix.transposed().counts(source, bases, None)
             }
             (Some(Layout::Letters), _) => {
                 let letters = Letters::named(source, matrix.first_line(), &self.row_letters)?;
-                matrix.transposed().counts(source, &letters)
+                matrix.transposed().counts(source, &letters, None)
             }
             (Some(Layout::Positions), Some(_)) if self.lacks_a_column() => Err(error(
                 "the first column numbers the positions, so a letter has no column".into(),
             )),
-            (Some(Layout::Positions), Some(letters)) => matrix.counts(source, letters),
+            (Some(Layout::Positions), Some(letters)) => matrix.counts(source, letters, None),
             (Some(Layout::Positions), None) if shape.1 == 5 => {
-                matrix.without_first_column().counts(source, bases)
+                matrix.without_first_column().counts(source, bases, None)
             }
-            (Some(Layout::Positions), None) => matrix.counts(source, bases),
+            (Some(Layout::Positions), None) if self.title.is_empty() && matrix.spread() > MOST_SPREAD && matrix.iter().all(|row| row.iter().any(|&value| value > 0.0)) => Err(error(
+                "the rows' sums differ too much for a motif; if it is one, put a line of its letters above the columns".into(),
+            )),
+            (Some(Layout::Positions), None) => matrix.counts(source, bases, None),
             (None, _) => Err(error(format!(
                 "cannot tell the letters of {} rows of {} numbers; start each row with its letter, \
                  or put a line of letters above the columns",
@@ -147,33 +187,12 @@ impl Table {
     fn homer(&self) -> Option<Homer<'_>> {
         let Title::Header(header, _) = &self.title else { return None };
         let is_bare = self.row_letters.is_empty() && self.column_letters.is_none();
-        Homer::parse(header).filter(|_| is_bare && self.matrix.columns() == 4)
-    }
-}
-
-/// HOMER's header: consensus, name, threshold, then perhaps statistics such as `T:812.0(40.6%)`.
-struct Homer<'a> {
-    consensus: &'a str,
-    label: String,
-    threshold: f64,
-    nsites: f64,
-}
-
-impl<'a> Homer<'a> {
-    fn parse(header: &'a str) -> Option<Self> {
-        let cells: Vec<_> = match header.matches('\t').count() {
-            0 | 1 => header.split_whitespace().collect(),
-            _ => header.split('\t').map(str::trim).collect(),
+        // JASPAR's header may end with a number too, above four rows of letters.
+        let are_positions = || {
+            self.matrix.rows() != 4
+                || self.matrix.spread() <= self.matrix.transposed().spread() + ROUNDING
         };
-        let place = 2 + cells.iter().skip(2).position(|cell| is_number(cell))?;
-        let targets = cells[place..].iter().find_map(|cell| cell.strip_prefix("T:"));
-        let nsites = targets.and_then(|text| text.split(['(', ',']).next()?.parse::<f64>().ok());
-        let is_iupac = |letter: u8| b"ACGTURYSWKMBDHVN".contains(&letter.to_ascii_uppercase());
-        cells[0].bytes().all(is_iupac).then_some(Self {
-            consensus: cells[0],
-            label: cells[1..place].join(" "),
-            threshold: cells[place].parse().ok().filter(|value: &f64| value.is_finite())?,
-            nsites: nsites.filter(|n| n.is_finite() && *n > 0.0).unwrap_or(DEFAULT_NSITES),
-        })
+        let homer = (is_bare && self.matrix.columns() == 4).then(|| Homer::parse(header))?;
+        homer.filter(|homer| homer.has_consensus() || are_positions())
     }
 }

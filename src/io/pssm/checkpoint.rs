@@ -61,7 +61,10 @@ pub(super) fn write(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
 }
 
 fn write_query(out: &mut dyn Write, profile: &Profile) -> io::Result<()> {
-    let id = Visible(if profile.query_name.is_empty() { "query" } else { &profile.query_name });
+    // makeprofiledb needs ids that differ, and families often share the name of a first row.
+    let family = if profile.name.contains(' ') { "" } else { &profile.name };
+    let names = [family, &profile.query_name];
+    let id = Visible(names.into_iter().find(|name| !name.is_empty()).unwrap_or("query"));
     writeln!(
         out,
         "    query seq {{\n      id {{\n        local str {id}\n      }},\n      descr {{"
@@ -186,8 +189,7 @@ fn read_statistics(data: Value, profile: &mut Profile) -> Result<()> {
 }
 
 fn read_descriptions(query: Value, shape: &Shape, profile: &mut Profile) -> Result<()> {
-    let id = query.get("id").and_then(|ids| ids.items().next()?.innermost());
-    profile.query_name = id.map(Value::text).transpose()?.unwrap_or_default();
+    profile.query_name = query.get("id").map(sequence_name).transpose()?.unwrap_or_default();
     let title = query.get("descr").and_then(|all| all.get("title")).map(Value::text).transpose()?;
     profile.name = title.unwrap_or_else(|| profile.query_name.clone());
 
@@ -207,6 +209,35 @@ fn read_descriptions(query: Value, shape: &Shape, profile: &mut Profile) -> Resu
     }
     profile.pseudocounts = shape.per_column(field("pseudocounts"))?.map(amounts);
     Ok(())
+}
+
+/// A sequence's ids as BLAST prints them: an accession with its version, or PDB's molecule and chain.
+fn sequence_name(ids: Value) -> Result<String> {
+    // A gi number stands beside a better name.
+    let is_named = |id: &Value| !id.has_label(0, "gi");
+    let Some(id) = ids.items().find(is_named).or(ids.items().next()) else {
+        return Ok(String::new());
+    };
+    let field = |label| id.get(label).map(Value::text).transpose();
+    let joined = |first: String, mark, second: Option<String>| match second {
+        Some(second) if !second.trim().is_empty() => format!("{first}{mark}{second}"),
+        _ => first,
+    };
+    if let Some(accession) = field("accession")? {
+        return Ok(joined(accession, '.', field("version")?));
+    }
+    if let Some(molecule) = field("mol")? {
+        // Older files have only the chain's ASCII code.
+        let code =
+            field("chain")?.and_then(|code| code.parse::<u8>().ok()).filter(u8::is_ascii_graphic);
+        return Ok(joined(
+            molecule,
+            '_',
+            field("chain-id")?.or(code.map(|code| char::from(code).into())),
+        ));
+    }
+    let name = id.get("name").or(id.get("tag")).or(id.innermost());
+    Ok(name.map(Value::text).transpose()?.unwrap_or_default())
 }
 
 fn amounts(values: Vec<Amount>) -> Vec<f64> {

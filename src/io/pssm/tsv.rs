@@ -51,10 +51,18 @@ pub(super) fn write_rows(out: &mut dyn Write, profile: &Profile) -> io::Result<(
     Ok(())
 }
 
-/// A name as one field of one line, which no reader takes for a comment.
+/// A name as one field of one line, which no reader takes for a comment or a formula.
 fn quoted(name: &str) -> String {
-    let name = name.replace(char::is_control, " ");
+    let mut name = name.replace(char::is_control, " ");
+    if is_formula(&name) {
+        name.insert(0, '\'');
+    }
     if name.contains(['"', '#']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name }
+}
+
+/// Whether a name needs the apostrophe by which spreadsheets mark text, or could be taken to have it.
+fn is_formula(name: &str) -> bool {
+    name.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@'])
 }
 
 pub(super) fn starts_at(line: &str) -> bool {
@@ -157,7 +165,9 @@ fn parse_row(values: &[Cow<str>], names: &[String]) -> Parsed<Row> {
     let amount = |index| Ok::<_, String>(fields.optional(index)?.map(|Amount(value)| value));
     let has_observed = values[observed..probabilities].iter().any(|value| !value.is_empty());
     Ok(Row {
-        names: [values[0].to_string(), values[1].to_string()],
+        names: [&values[0], &values[1]].map(|name| {
+            name.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(name).to_owned()
+        }),
         position: fields.required(2)?,
         query,
         scores: with_other_letters(fields.letters(scores, |score| score)?, query),
