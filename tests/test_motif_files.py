@@ -185,7 +185,7 @@ def test_an_empty_position_is_uniform(read, sample):
 @pytest.mark.parametrize(
     "text",
     [
-        "; 3 motifs\n" + TRANSFAC.replace("01  8 0 2 0", "01  7_2 0 1_8 0"),
+        "; 3 motifs\n" + TRANSFAC.replace("01  8 0 2 0", "01  8_0 0 2_0 0"),
         "NA M1\nP0 A C G T cons inf\n01 8 0 2 0 A 1.3\n02 0 5 0 5 Y 1\n03 1 2 3 4 n 0.1\n//",
         "; MATRIX 1/1 : M1\n; Pos 1 2 3\na | 8 0 1\nc | 0 5 2\ng | 2 0 3\nt | 0 5 4\n//",
     ],
