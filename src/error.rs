@@ -46,6 +46,14 @@ pub enum Error {
     /// There is no memory for an input or a result.
     #[error("out of memory")]
     Memory(#[source] std::collections::TryReserveError),
+    /// Work was refused beforehand, since it would not fit in memory.
+    #[error("out of memory: there is no room for {} MB more, for {what}", bytes.div_ceil(1_000_000))]
+    NoRoom {
+        /// What needs the memory.
+        what: &'static str,
+        /// How much it needs.
+        bytes: usize,
+    },
     /// The caller's [`Monitor`](crate::Monitor) asked to stop.
     #[error("cancelled")]
     Cancelled,

@@ -12,6 +12,7 @@ pub mod em;
 pub mod io;
 pub mod limits;
 pub mod mdl;
+pub mod memory;
 mod monitor;
 pub mod motif;
 pub mod profile;

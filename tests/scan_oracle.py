@@ -60,8 +60,18 @@ def window_scores(odds, text, letters, strands):
     return np.where((windows < 0).any(1), np.nan, rows)
 
 
-def brute_force(motifs, texts, background, strands, pvalue, pseudocounts=0.1):
-    """Rows of (sequence, start, motif, strand, score, p, q), in the order of a scan."""
+def composition(texts, letters, strands):
+    counts = np.array(["".join(texts).upper().count(letter) for letter in letters])
+    counts = counts + counts[::-1] * (strands == 2)
+    counts = counts + (counts == 0).any()
+    return counts / counts.sum()
+
+
+def brute_force(motifs, texts, background, strands, pvalue, pseudocounts=0.1, null=None):
+    """Rows of (sequence, start, motif, strand, score, p, q), in the order of a scan.
+
+    False hits are expected from the letter frequencies `null`, or else from the background.
+    """
     rows = []
     for index, motif in enumerate(motifs):
         odds, found, tests = log_odds(motif, background, pseudocounts), [], 0
@@ -79,7 +89,10 @@ def brute_force(motifs, texts, background, strands, pvalue, pseudocounts=0.1):
                     (sequence, start, index, 1 - 2 * strand, scores[place], pvalues[place])
                 )
         found.sort(key=lambda row: row[-1])
-        adjusted = np.array([row[-1] * tests / (rank + 1) for rank, row in enumerate(found)])
+        null_scores, null_chances = all_words(odds, background if null is None else null)
+        null_tail = np.cumsum(null_chances[::-1])[::-1]
+        false = null_tail[np.searchsorted(null_scores, [row[-2] - TIE for row in found])]
+        adjusted = false * tests / np.arange(1, len(found) + 1)
         qvalues = np.minimum.accumulate(adjusted[::-1])[::-1].clip(max=1)
         rows += [(*row, q) for row, q in zip(found, qvalues, strict=True)]
     return np.array(sorted(rows, key=lambda row: (*row[:3], -row[3]))).reshape(-1, 7)

@@ -173,3 +173,43 @@ def test_a_signal_ends_a_call_that_would_take_minutes(call):
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
     assert time.monotonic() - started < 30
+
+
+OUTGROWN = """
+import resource, numpy as np, parsimotif as pm
+random = np.random.default_rng(0)
+{setup}
+pm.scan(pm.Motif(np.eye(4)), "ACGT", threads=1)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + {megabytes} * 10**6,) * 2)
+try:
+    {call}
+except MemoryError:
+    print(len(pm.scan(pm.Motif(np.eye(4)), "ACGT", threads=1)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+@pytest.mark.parametrize("megabytes", [60, 200])
+@pytest.mark.parametrize(
+    ("setup", "call"),
+    [
+        (
+            "text = pm.Sequences(['A' * 20_000_000])",
+            "pm.scan(pm.Motif.from_sites(['A' * 9]), text, threads=1)",
+        ),
+        (
+            "motifs = [pm.Motif(random.dirichlet([1] * 4, 8)) for _ in range(400)]",
+            "pm.count_hits(motifs, 'ACGT' * 9, pvalue=1, threads=1)",
+        ),
+        (
+            "rows = pm.Alignment(['M' + 'k' * 40_000] + ['W'] * 2000, format='a3m')",
+            "pm.build_profile(rows)",
+        ),
+    ],
+)
+def test_running_out_of_memory_raises_and_the_process_goes_on(run, setup, call, megabytes):
+    assert (
+        run(sys.executable, "-c", OUTGROWN.format(setup=setup, call=call, megabytes=megabytes))
+        == "2\n"
+    )

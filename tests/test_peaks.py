@@ -350,3 +350,55 @@ def test_the_name_of_a_file_settles_its_tenth_column(tmp_path, ending, summit):
     (path := tmp_path / f"a.{ending}").write_text("chr1 100 1100 p 0 . 5.5 3.2 2.1 3\n" * 3)
     (genome := tmp_path / "genome.fa").write_text(fasta()[0])
     assert pm.read_peaks(path, genome).starts[0] == summit - 50
+
+
+SITE = "TGTAAATAGC"
+
+
+@pytest.fixture
+def stranded(tmp_path):
+    """Peaks that hold a site on their own strand, their genome, and the sites' places."""
+    random, genome, bed, places = np.random.default_rng(1), "", "", []
+    for index in range(80):
+        left, right = ("".join(random.choice(list("ACGT"), n)) for n in (20 + index % 9, 30))
+        peak, strand = left + SITE + right, "+-"[index % 2]
+        bed += f"c\t{len(genome)}\t{len(genome) + len(peak)}\tp{index}\t0\t{strand}\n"
+        places.append((len(genome) + len(left if strand == "+" else right), strand))
+        genome += peak if strand == "+" else reverse_complement(peak)
+    (tmp_path / "peaks.bed").write_text(bed)
+    (tmp_path / "genome.fa").write_text(f">c\n{genome}\n")
+    return tmp_path / "peaks.bed", tmp_path / "genome.fa", places
+
+
+@pytest.mark.parametrize(("alphabet", "both"), [("dna", True), ("dna", False), ("rna", True)])
+def test_peaks_are_scanned_on_their_own_strand(cli, stranded, tmp_path, alphabet, both):
+    bed, genome, places = stranded
+    motif, options = pm.Motif.from_sites([SITE], alphabet), {"pvalue": 1e-6, "both_strands": both}
+    hits = pm.scan(motif, bed, genome=genome, **options)
+    assert list(zip(hits.start, np.where(hits.strand > 0, "+", "-"), strict=True)) == places
+    assert set(hits.sequence_names) == {"c"}
+
+    peaks = pm.read_peaks(bed, genome, size=None)
+    within = pm.scan(motif, peaks, **options)
+    assert (peaks.starts[within.sequence] + within.start).tolist() == hits.start.tolist()
+    assert within.strand.tolist() == hits.strand.tolist()
+    assert pm.count_hits(motif, peaks, **options).sum() == len(places)
+    best = [rows.max(axis=0).argmax() for rows in pm.scores(motif, peaks, both_strands=both)]
+    assert best == within.start.tolist()
+
+    pm.write_motifs(motif, path := tmp_path / "motif.meme")
+    flags = [
+        "--genome",
+        genome,
+        "--pvalue",
+        1e-6,
+        "--format",
+        "bed",
+        *["--forward-only"] * (not both),
+    ]
+    rows = [line.split() for line in cli("scan", path, bed, *flags).stdout.splitlines()]
+    assert [(int(row[1]), row[5]) for row in rows] == places
+
+
+def test_turning_later_equals_reading_turned(read):
+    assert read(BED)._on_own_strands() == read(BED, stranded=True)

@@ -1,6 +1,7 @@
 import copy
 import multiprocessing
 import pickle
+import sys
 import threading
 
 import pytest
@@ -105,3 +106,24 @@ def test_a_fork_while_another_thread_fills_a_cached_attribute(results):
     finally:
         forked.set()
         thread.join()
+
+
+EXITING = """
+import ctypes, threading, time, parsimotif as pm
+# An exit handler in C keeps the process alive for two ticks after Python has gone.
+libc = ctypes.CDLL(None)
+libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(120_000), None)
+sequences, started = pm.Sequences(["ACGTTGCAAGGCTA" * 9] * 500), threading.Event()
+def report(*progress):
+    started.set()
+    time.sleep({pause})
+options = dict(restarts=900_000, threads=1, progress={progress})
+threading.Thread(target=lambda: pm.fit_motif(sequences, 12, **options), daemon=True).start()
+started.wait(0.3)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the C library's exit handlers")
+@pytest.mark.parametrize(("progress", "pause"), [(False, 0), ("report", 0), ("report", 0.08)])
+def test_the_process_exits_while_a_thread_is_in_a_call(run, progress, pause):
+    assert run(sys.executable, "-c", EXITING.format(progress=progress, pause=pause)) == ""

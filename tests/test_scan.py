@@ -12,6 +12,7 @@ import parsimotif as pm
 from scan_oracle import (
     assert_same_hits,
     brute_force,
+    composition,
     log_odds,
     random_motif,
     random_text,
@@ -53,8 +54,45 @@ def test_dna_matches_brute_force(simd_level, job):
     assert_same_hits(hits, brute_force(motifs[2:], texts, SKEWED, 2, 0.004))
 
 
-def test_default_thresholds_match_brute_force(job):
-    assert_same_hits(pm.scan(*job), brute_force(*job, UNIFORM, 2, None))
+@pytest.mark.parametrize("strands", [1, 2])
+def test_defaults_match_brute_force(simd_level, job, strands):
+    motifs, texts = job[0][3:], [*job[1], "AAAAC" * 4000]
+    expected = brute_force(
+        motifs, texts, UNIFORM, strands, None, null=composition(texts, "ACGT", strands)
+    )
+    assert_same_hits(pm.scan(motifs, texts, both_strands=strands == 2), expected)
+
+
+def test_short_motifs_match_brute_force(job):
+    assert_same_hits(pm.scan(*job, background=UNIFORM), brute_force(*job, UNIFORM, 2, None))
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "shares", "widths"),
+    [
+        ("dna", [0.4, 0.1, 0.1, 0.4], (6, 10, 20, 80)),
+        ("dna", [0.15, 0.35, 0.35, 0.15], (6, 10, 20, 80)),
+        ("protein", [0.15] * 4 + [0.025] * 16, (4, 10, 40)),
+    ],
+)
+def test_a_skewed_composition_alone_gives_no_small_qvalues(alphabet, shares, widths):
+    random = np.random.default_rng(0)
+    motifs = [
+        pm.Motif(random.dirichlet(np.multiply(shares, len(shares) / 2), w), alphabet)
+        for w in widths
+    ]
+    codes = random.choice(len(shares), (40, 10_000), p=shares)
+    hits = pm.scan(motifs, pm.Sequences(codes, alphabet))
+    given = pm.scan(motifs, pm.Sequences(codes, alphabet), background=hits.background)
+    np.testing.assert_array_equal(hits.pvalue, given.pvalue)
+    assert (given.qvalue < 0.2).sum() > 1000
+    assert (hits.qvalue < 0.2).sum() < 10
+    np.testing.assert_array_equal(
+        hits.letter_counts,
+        np.bincount(codes.ravel()) + np.bincount(codes.ravel())[::-1] * (alphabet == "dna"),
+    )
+    parts = [pm.scan(motifs, pm.Sequences(part, alphabet)) for part in (codes[:3], codes[3:])]
+    np.testing.assert_array_equal(pm.Hits.concatenate(parts).qvalue, hits.qvalue)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,8 @@ def test_the_three_formats(cli, files):
     def scan(*options):
         return cli("scan", "site.meme", "small.fa", *options, cwd=files)
 
-    result = scan()
+    (files / "uniform.txt").write_text("A 0.25 C 0.25 G 0.25 T 0.25")
+    result = scan("--background", "uniform.txt")
     assert result.stdout.splitlines() == [
         "sequence\tstart\tend\tmotif\tscore\tstrand\tname\tmatch\tpvalue\tqvalue",
         f"one\t2\t12\tM1\t19.786\t+\tAP1\t{SITE}\t9.537e-7\t3.815e-6",

@@ -144,3 +144,19 @@ def test_the_prefilter_loses_no_hit_of_a_wide_motif(simd_level, alphabet, width)
     assert len(hits) == np.count_nonzero(scores >= hits.score.min() - 1e-9)
     assert len(hits) == pytest.approx(0.01 * scores.size, rel=0.25)
     assert 0.009 < hits.pvalue.max() <= 0.01
+
+
+@pytest.mark.parametrize("width", [16, 30, 70])
+def test_false_hits_of_wide_motifs_are_expected_as_often_as_they_come(width):
+    random, shares = np.random.default_rng(width), [0.35, 0.15, 0.15, 0.35]
+    motif = pm.Motif(random.dirichlet([1.5, 0.7, 0.7, 1.5], width))
+    planted = random.choice(4, (1, 2_000_000), p=shares)
+    word = motif.probabilities.argmax(axis=1)
+    for start in range(0, planted.size, 500):
+        planted[0, start : start + width] = word
+    hits = pm.scan(motif, pm.Sequences(planted), pvalue=1e-3)
+    shares = hits.letter_counts / hits.letter_counts.sum()
+    false = len(
+        pm.scan(motif, pm.Sequences(random.choice(4, planted.shape, p=shares)), pvalue=1e-3)
+    )
+    assert hits.qvalue.max() * len(hits) == pytest.approx(false, rel=0.05)

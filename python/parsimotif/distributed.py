@@ -1,4 +1,4 @@
-"""Discovery, profiles and scans on a `dask.distributed` client, with the local results exactly.
+"""Discovery, profiles and scans on a `dask.distributed` client, with the results of local calls.
 
 This needs Dask: `pip install 'parsimotif[dask]'`. Every worker needs the same parsimotif.
 """
@@ -166,6 +166,7 @@ def scan(
     batches = chain([request.sequences], batches) if batches else _split(request.sequences, size)
     # Scanning nothing checks the options, and finds the motifs that cannot reach the threshold.
     nothing = Sequences([], request.sequences.alphabet)
+    turn_back = request.turn_back
     request = scanning.Request(motifs, nothing, request.background, options)
     if warning := _native.count_hits(request, Job())[1]:
         warnings.warn(warning, stacklevel=2)
@@ -180,7 +181,8 @@ def scan(
             parts[index] = part
             if job.report:
                 job.report("batches", len(parts), 0)
-    return Hits.concatenate(parts[index] for index in range(len(parts)))
+    hits = Hits.concatenate(parts[index] for index in range(len(parts)))
+    return turn_back(hits) if header_base is None else hits
 
 
 def _discover(source: SequenceSource, **options: Any) -> list[Discovery]:

@@ -1,6 +1,6 @@
 """The result of a scan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from ._arguments import Floats, Integers
 from ._job import Job
 from ._scalars import is_iterable, shown
 from ._table import Table
+from .motif import Motif
 from .sequences import Sequences
 
 _SETTINGS = ("motif_ids", "motif_names", "background", "strands", "thresholds")
@@ -33,7 +34,8 @@ class Hits(Table):
         strand: +1 or -1.
         score: The log-odds against the background, in bits.
         pvalue: The chance that a word from the background scores at least as much.
-        qvalue: Benjamini and Hochberg's, per motif, over all its `tested_windows`.
+        qvalue: Benjamini and Hochberg's, per motif, over all its `tested_windows`. Unless a
+            background was given, false hits are expected by the composition in `letter_counts`.
         motif_ids: The id of each motif, or else its name, or else motif1, motif2, ...
         motif_names: The name of each motif, or else its id.
         background: The letter frequencies that were used.
@@ -43,6 +45,7 @@ class Hits(Table):
             by their index.
         letters: The number of letters in the sequences.
         ambiguous_letters: How many of them are ambiguous or masked.
+        letter_counts: How often each of the others occurs, on all the strands that were scanned.
         tested_windows: For each motif, the windows that were tested. Each strand counts.
         skipped_windows: For each motif, the windows that held an ambiguous letter, likewise.
         skipped_records: For each motif, the sequences that are shorter than it.
@@ -66,11 +69,14 @@ class Hits(Table):
     unreachable: dict[int, float]
     letters: int
     ambiguous_letters: int
+    letter_counts: Integers
     tested_windows: Integers
     skipped_windows: Integers
     skipped_records: Integers
     # Listing many names takes longer than scanning, so it may be left until they are asked for.
     _names: list[str] | Sequences
+    # The motifs, the sequences' alphabet, the given background and the options, for `concatenate`.
+    _scoring: tuple[list[Motif], str, list[float] | None, Mapping[str, object]]
 
     @property
     def sequence_names(self) -> list[str]:
@@ -97,14 +103,20 @@ class Hits(Table):
         for name in _SETTINGS:
             if not all(np.array_equal(getattr(p, name), getattr(first, name)) for p in parts):
                 raise ValueError(f"parts: they differ in their {name}, so are not of one scan")
-        joined = _native.concatenate_hits(parts, Job(threads))
+        motifs, alphabet, background, options = first._scoring
+        if any((part._scoring[2] is None) != (background is None) for part in parts):
+            raise ValueError("parts: only some were given a background, so are not of one scan")
+        from .scanning import Request
+
+        request = Request(motifs, Sequences([], alphabet), background, options)
+        joined = _native.concatenate_hits(parts, request, Job(threads))
         return replace(first, **joined, _names=[name for p in parts for name in p.sequence_names])
 
     def __post_init__(self) -> None:
         # The extension gives lists, since the command reads them too and has no NumPy.
         self.background, self.thresholds = np.array(self.background), np.array(self.thresholds)
         self.unreachable = dict(self.unreachable)
-        for name in ("tested_windows", "skipped_windows", "skipped_records"):
+        for name in ("letter_counts", "tested_windows", "skipped_windows", "skipped_records"):
             setattr(self, name, np.array(getattr(self, name), dtype=np.int64))
 
     def _name_columns(self) -> dict[str, tuple[list[str], Integers]]:

@@ -11,7 +11,7 @@ from ._job import Job
 from ._scalars import Path, checked_path, flag, integer, text
 from .sequences import Sequences
 
-_REGION_FIELDS = ("chromosomes", "starts", "strands")
+_REGION_FIELDS = ("chromosomes", "starts", "strands", "_own_strands")
 
 
 class Peaks(Sequences):
@@ -29,11 +29,21 @@ class Peaks(Sequences):
     chromosomes: list[str]
     starts: Integers
     strands: NDArray[np.int8]
+    # What a search of one strand still has to turn: the file's strands, unless they were settled.
+    _own_strands: NDArray[np.int8] | None = None
 
     @property
     def ends(self) -> Integers:
         """The position after the last of each sequence, on the forward strand."""
         return self.starts + self.lengths
+
+    def _on_own_strands(self) -> "Peaks":
+        if self._own_strands is None:
+            return self
+        turned = Peaks._wrap(self._encoded.turned(self._own_strands))
+        turned.chromosomes, turned.starts = self.chromosomes, self.starts
+        turned.strands = self._own_strands
+        return turned
 
     def __repr__(self) -> str:
         return super().__repr__().replace("Sequences", "Peaks", 1)
@@ -42,7 +52,7 @@ class Peaks(Sequences):
         return super().__getstate__() | {field: getattr(self, field) for field in _REGION_FIELDS}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({field: state[field] for field in _REGION_FIELDS})
+        vars(self).update({field: state.get(field) for field in _REGION_FIELDS})
         super().__setstate__({key: state[key] for key in state if key not in _REGION_FIELDS})
 
 
@@ -51,19 +61,20 @@ def read_peaks(
     genome: Path,
     *,
     size: int | None = 100,
-    stranded: bool | None = False,
+    stranded: bool | None = None,
     alphabet: str | None = None,
 ) -> Peaks:
-    """Reads a BED, narrowPeak or broadPeak file, and cuts each peak out of a genome.
+    """Reads a file of peaks, and cuts each out of a genome.
 
     Args:
-        path: The peaks, plain or gzipped.
+        path: BED, narrowPeak, broadPeak, a list of chromosome:start-end, or a table whose header
+            names its columns; plain or gzipped.
         genome: A FASTA file, plain, gzipped or bgzipped. An index beside it (.fai) is used if it
             fits the file. None is needed, and none is written.
-        size: The letters to take around narrowPeak's summit, or else around the centre; fewer at
+        size: The letters to take around the summit, or else around the centre; fewer at
             a chromosome's ends. None takes whole intervals.
-        stranded: Whether to reverse-complement the peaks on the minus strand, as RNA needs.
-            None does so if `alphabet` is RNA.
+        stranded: Whether to reverse-complement the peaks on the minus strand. By default that
+            is done for RNA, and else left to any later search of one strand.
         alphabet: The alphabet of the result. By default it is DNA.
 
     Raises:
@@ -78,5 +89,8 @@ def read_peaks(
         Job(1),
     )
     peaks = Peaks._wrap(encoded)
+    in_file = regions.pop("file_strands")
     vars(peaks).update(regions)
+    if stranded is None and peaks.alphabet == "dna" and (in_file < 0).any():
+        peaks._own_strands = in_file
     return peaks

@@ -12,10 +12,11 @@ from ._arguments import takes
 from ._background import BackgroundSource, as_frequencies
 from ._job import Job, Progress
 from ._options import HitOptions, ScoreOptions, checked
-from ._scalars import integer
+from ._scalars import Path, integer, renamed
 from .hits import Hits
 from .motif import Motif
 from .motif_files import MotifSource, as_motifs
+from .peaks import Peaks, read_peaks
 from .sequences import SequenceSource, as_sequences, is_path
 
 _FEW_NAMES = 1000
@@ -28,6 +29,8 @@ def scan(
     *,
     background: BackgroundSource = None,
     header_base: int | None = None,
+    genome: Path | None = None,
+    size: int | None = None,
     threads: int | None = None,
     progress: Progress = False,
     **options: Unpack[HitOptions],
@@ -38,12 +41,15 @@ def scan(
 
     Args:
         motifs: A motif file, one motif or profile, or several.
-        sequences: Whatever `Sequences` takes.
+        sequences: Whatever `Sequences` takes; with a `genome`, the path of a file of peaks.
         background: Letter frequencies, as an array or a mapping; the path of a MEME background
             file or of sequences; or sequences. By default it is uniform, or Robinson's for protein.
-            On two strands each base is averaged with its complement.
+            On two strands each base is averaged with its complement. Without one, q-values expect
+            as many false hits as the sequences' own composition gives.
         header_base: Reads each sequence's name as chromosome:start-end, counted from this number
             (0 from bedtools, 1 from samtools), and gives positions in the genome.
+        genome: A FASTA file to cut the peaks out of. Positions are then in the genome.
+        size: The letters to take around each peak's summit or centre. By default, all of it.
         threads: Worker threads. By default, every core. The result does not depend on it.
         progress: True for a bar, or a function `report(stage, done, total)`.
 
@@ -51,18 +57,27 @@ def scan(
     >>> hits.start.tolist(), hits.strand.tolist(), bool(hits.pvalue[0] == 4.0**-8)
     ([2, 12], [1, -1], True)
     """
-    request = Request(as_motifs(motifs), sequences, background, options)
+    motifs, peaks = as_motifs(motifs), None
     base = None if header_base is None else integer("header_base", header_base, 0, 1)
+    if genome is not None:
+        if base is not None:
+            raise ValueError("header_base: peaks from a genome have their positions already")
+        sequences = peaks = _read_peaks(motifs, sequences, genome, size, options)
+    elif size is not None:
+        raise ValueError("size: it is that of peaks, and needs a genome")
+    request = Request(motifs, sequences, background, options)
     with Job(threads, progress) as job:
-        result = _native.scan_hits(request, base, job)
+        result = _native.scan_hits(request, base, peaks, job)
     _warn(result["scanner"].pop("warning"))
     ids, scanned = result["scanner"]["motif_ids"], request.sequences
-    return Hits(
+    hits = Hits(
         **result["hits"],
         **result["scanner"],
         motif_names=[motif.name or id for motif, id in zip(request.motifs, ids, strict=True)],
         _names=result["chromosomes"] or (scanned.names if len(scanned) <= _FEW_NAMES else scanned),
+        _scoring=(request.motifs, scanned.alphabet, request.background, request.options),
     )
+    return request.turn_back(hits) if base is None else hits
 
 
 @takes(HitOptions)
@@ -134,7 +149,10 @@ def scores(
     lengths = request.sequences.lengths
     starts = np.cumsum(lengths) - lengths
     ends = starts + np.maximum(lengths - request.motifs[0].width + 1, 0)
-    return [by_strand[:, a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    each = [by_strand[:, a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    if request.turned is None:
+        return each
+    return [rows[:, ::step] for rows, step in zip(each, request.turned.tolist(), strict=True)]
 
 
 class Request:
@@ -150,8 +168,36 @@ class Request:
         # A few IUPAC codes alone look like protein.
         if alphabet and sequences.alphabet == "protein" != alphabet and not is_path(source):
             sequences = as_sequences(source, alphabet)
+        self.turned: NDArray[np.int8] | None = None
+        if (
+            isinstance(sequences, Peaks)
+            and alphabet in ("dna", "rna")
+            and not _has_two_strands(motifs, self.options)
+        ):
+            self.turned, sequences = sequences._own_strands, sequences._on_own_strands()
         self.sequences, self.encoded = sequences, sequences._encoded
         self.background = as_frequencies(background, alphabet or sequences.alphabet)
+
+    def turn_back(self, hits: Hits) -> Hits:
+        """Moves the hits of peaks that were turned for the scan to the sequences as given."""
+        if self.turned is not None:
+            hits.strand, lengths = self.turned[hits.sequence], self.sequences.lengths[hits.sequence]
+            spans = np.array([hits.start, hits.end])
+            hits.start, hits.end = np.where(hits.strand < 0, lengths - spans[::-1], spans)
+        return hits
+
+
+def _has_two_strands(motifs: list[Motif], options: Mapping[str, object]) -> bool:
+    return bool(options.get("both_strands", True)) and all(m.alphabet == "dna" for m in motifs)
+
+
+def _read_peaks(
+    motifs: list[Motif], path: Any, genome: Path, size: int | None, options: Mapping[str, object]
+) -> Peaks:
+    alphabet = motifs[0].alphabet if motifs else "dna"
+    stranded = _native.is_nucleotide(alphabet) and not _has_two_strands(motifs, options)
+    with renamed("path", "sequences"):
+        return read_peaks(path, genome, size=size, stranded=stranded, alphabet=alphabet)
 
 
 def _warn(warning: str | None) -> None:

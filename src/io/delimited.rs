@@ -1,6 +1,7 @@
 //! Delimited tables, as programs, spreadsheets, R and pandas write them.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
@@ -25,10 +26,10 @@ pub(crate) struct Table {
     /// The number and the quoted start of the first line that was taken for a title.
     pub first_title: Option<(usize, String)>,
     separator: u8,
-    /// All the cells, end to end.
+    /// All the rows, end to end.
     text: String,
-    /// Where each cell starts in `text`, and where the last one ends.
-    bounds: Vec<usize>,
+    /// Where each cell lies in `text`.
+    bounds: Vec<Range<usize>>,
     /// Each row's line and first cell.
     rows: Vec<(usize, usize)>,
 }
@@ -46,7 +47,7 @@ impl Table {
         is_remark: impl Fn(&str) -> bool,
         fit: impl Fn(&[String], &[String]) -> usize,
     ) -> Result<Self> {
-        let mut table = Self { bounds: vec![0], ..Self::default() };
+        let mut table = Self::default();
         let mut splitter = Splitter::new();
         let Some((header, columns)) = table.find_start(source, &mut splitter, &is_remark, &fit)?
         else {
@@ -55,7 +56,10 @@ impl Table {
         let mut line = String::new();
         while source.advance()? {
             line.clear();
-            line.push_str(&String::from_utf8_lossy(source.raw_line()));
+            match str::from_utf8(source.raw_line()) {
+                Ok(text) => line.push_str(text),
+                Err(_) => line.push_str(&String::from_utf8_lossy(source.raw_line())),
+            }
             if is_blank(&line) || comment(&line).is_some() || is_remark(&line) || line == header {
                 continue;
             }
@@ -73,7 +77,7 @@ impl Table {
                 separator = best.map_or(separator, |found| found.1);
                 splitter.split(&line, separator);
             }
-            table.push(number, splitter.cells())?;
+            table.push(number, &splitter)?;
         }
         Ok(table)
     }
@@ -124,22 +128,21 @@ impl Table {
         Ok(None)
     }
 
-    fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str>) -> Result<()> {
-        self.rows.try_reserve(1).map_err(Error::Memory)?;
-        self.rows.push((line, self.bounds.len() - 1));
-        for cell in cells {
-            self.text.try_reserve(cell.len()).map_err(Error::Memory)?;
-            self.bounds.try_reserve(1).map_err(Error::Memory)?;
-            self.text.push_str(cell);
-            self.bounds.push(self.text.len());
-        }
+    fn push(&mut self, line: usize, row: &Splitter) -> Result<()> {
+        let (text, bounds) =
+            (self.text.try_reserve(row.text.len()), self.bounds.try_reserve(row.len()));
+        text.and(bounds).and(self.rows.try_reserve(1)).map_err(Error::Memory)?;
+        self.rows.push((line, self.bounds.len()));
+        let start = self.text.len();
+        self.text.push_str(&row.text);
+        self.bounds.extend(row.cells.iter().map(|cell| start + cell.start..start + cell.end));
         Ok(())
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         self.rows.iter().enumerate().map(|(index, &(line, first))| {
-            let last = self.rows.get(index + 1).map_or(self.bounds.len() - 1, |next| next.1);
-            Row { line, text: &self.text, bounds: &self.bounds[first..=last] }
+            let last = self.rows.get(index + 1).map_or(self.bounds.len(), |next| next.1);
+            Row { line, text: &self.text, bounds: &self.bounds[first..last] }
         })
     }
 
@@ -210,17 +213,17 @@ impl Table {
 pub(crate) struct Row<'a> {
     pub line: usize,
     text: &'a str,
-    bounds: &'a [usize],
+    bounds: &'a [Range<usize>],
 }
 
 impl<'a> Row<'a> {
     pub fn len(self) -> usize {
-        self.bounds.len() - 1
+        self.bounds.len()
     }
 
     /// It is empty past the row's end.
     pub fn cell(self, column: usize) -> &'a str {
-        self.bounds.get(column..column + 2).map_or("", |ends| &self.text[ends[0]..ends[1]])
+        self.bounds.get(column).map_or("", |cell| bare(&self.text[cell.clone()]))
     }
 }
 
@@ -236,6 +239,17 @@ pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: us
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+/// A cell without white space or quotes around it.
+fn bare(cell: &str) -> &str {
+    let is_plain =
+        |byte: Option<u8>| byte.is_some_and(|byte| byte.is_ascii_graphic() && byte != b'"');
+    if is_plain(cell.bytes().next()) && is_plain(cell.bytes().next_back()) {
+        cell
+    } else {
+        cell.trim().trim_matches('"')
     }
 }
 
@@ -284,7 +298,7 @@ struct Splitter {
     /// One for each of [`SEPARATORS`], made when it is first needed.
     readers: [Option<csv_core::Reader>; 4],
     text: String,
-    cells: Vec<std::ops::Range<usize>>,
+    cells: Vec<Range<usize>>,
 }
 
 impl Splitter {
@@ -308,7 +322,9 @@ impl Splitter {
         let is_closed = has_quotes && self.split_quoted(line, separator);
         if !is_closed {
             self.text.push_str(line);
-            let ends = memchr::memchr_iter(separator, line.as_bytes()).chain([line.len()]);
+            let ends =
+                line.bytes().enumerate().filter_map(|(at, byte)| (byte == separator).then_some(at));
+            let ends = ends.chain([line.len()]);
             let mut start = 0;
             self.cells.extend(ends.map(|end| std::mem::replace(&mut start, end + 1)..end));
         }
@@ -346,7 +362,7 @@ impl Splitter {
     }
 
     fn cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(|cell| self.text[cell.clone()].trim().trim_matches('"'))
+        self.cells.iter().map(|cell| bare(&self.text[cell.clone()]))
     }
 
     fn owned(&mut self, line: &str, separator: u8) -> Vec<String> {

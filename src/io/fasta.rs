@@ -139,7 +139,7 @@ impl<'a> SequenceReader<'a> {
             self.read_name(&mut name)
                 .and_then(|()| read_letters(self, &mut builder))
                 .map_err(|error| self.source.explain(error, KINDS))?;
-            builder.end_sequence(&name);
+            builder.end_sequence(&name)?;
         }
         if self.records_read == first {
             return Ok(None);

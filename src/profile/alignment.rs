@@ -202,18 +202,19 @@ impl AlignmentBuilder {
 
     pub(crate) fn start_row(&mut self, name: &str, line: usize) -> Result<()> {
         let number = limits::ALIGNMENT_ROWS.check(self.first_lines.len() + 1)?;
+        self.first_lines.try_reserve(1).map_err(Error::Memory)?;
         self.first_lines.push(line);
-        self.alignment.rows.push(b"");
+        self.alignment.rows.push(b"")?;
         match name {
             "" => self.alignment.names.push(format!("seq{number}").as_bytes()),
             name => self.alignment.names.push(name.as_bytes()),
         }
-        Ok(())
     }
 
     /// Adds letters to the row that was last started.
     pub(crate) fn extend(&mut self, text: &[u8], line: usize) -> Result<()> {
         let rows = &mut self.alignment.rows.bytes;
+        rows.try_reserve(text.len()).map_err(Error::Memory)?;
         let is_usual = |byte: u8| byte.is_ascii_alphabetic() | (byte == b'-') | (byte == b'.');
         // With no early exit, the compiler vectorises this.
         if text.iter().fold(true, |all, &byte| all & is_usual(byte)) {
@@ -300,9 +301,14 @@ pub(crate) struct Texts {
 }
 
 impl Texts {
-    pub(crate) fn push(&mut self, text: &[u8]) {
+    pub(crate) fn push(&mut self, text: &[u8]) -> Result<()> {
+        self.starts
+            .try_reserve(1)
+            .and(self.bytes.try_reserve(text.len()))
+            .map_err(Error::Memory)?;
         self.starts.push(self.bytes.len());
         self.bytes.extend_from_slice(text);
+        Ok(())
     }
 
     pub(crate) fn get(&self, index: usize) -> &[u8] {

@@ -6,7 +6,7 @@ use super::alignment::{Alignment, is_insertion};
 use super::letters::{GAP, code};
 use crate::limits::{self, Limit};
 use crate::simd::purge::PADDING;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, Result, memory};
 
 /// The code of a cell that its row does not cover.
 pub(super) const OFF: u8 = 31;
@@ -17,6 +17,11 @@ pub(super) const WORD: usize = 8;
 
 /// A query's insertions widen every row, so a small A3M file can ask for a large grid.
 const CELLS: Limit = Limit { what: "rows times the query's length", most: 2_000_000_000 };
+
+/// The most that the grid, the purge and the weights take together for a cell, a row and a column.
+const CELL_BYTES: usize = 4;
+const ROW_BYTES: usize = 256;
+const COLUMN_BYTES: usize = 2048;
 
 /// Rows of letter codes, the query first.
 pub(super) struct Grid {
@@ -36,7 +41,9 @@ impl Grid {
             let row = alignment.describe_row(query);
             return Err(alignment.error(&format!("the query, {row}, has no residues")));
         }
-        CELLS.check(rows.saturating_mul(length))?;
+        let cells = CELLS.check(rows.saturating_mul(length))?;
+        let bytes = CELL_BYTES * cells + ROW_BYTES * rows + COLUMN_BYTES * length;
+        memory::ensure("the profile", bytes)?;
         let stride = length.next_multiple_of(WORD);
         let mut grid = Self { cells: Vec::new(), length, stride };
         grid.cells.try_reserve_exact(rows * stride + PADDING).map_err(Error::Memory)?;

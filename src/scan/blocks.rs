@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use crate::simd::scan::STRIDE;
+use crate::simd::scan::{STRIDE, count_four};
 use crate::{Monitor, Result, Sequences};
 
 /// Window starts in a full block.
 pub(super) const BLOCK: usize = 1 << 14;
 /// Results that a round of blocks should hold at most.
-const ROUND_RESULTS: f64 = (1 << 19) as f64;
+const ROUND_RESULTS: usize = 1 << 18;
 
 /// A run of unambiguous letters of one sequence.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,8 @@ pub(super) struct Block {
     pub codes: Vec<u8>,
     /// Room for a kernel's own form of the codes.
     pub words: Vec<u8>,
-    pub ambiguous_letters: usize,
+    /// The positions, in all the sequences' codes, at which its windows start.
+    range: Range<usize>,
     widths: (usize, usize),
 }
 
@@ -51,7 +52,7 @@ impl Block {
         let (least, most) = (widths.iter().min(), widths.iter().max());
         let widths = (*least.unwrap_or(&1), *most.unwrap_or(&1));
         let (runs, codes, words) = Default::default();
-        Self { runs, codes, words, ambiguous_letters: 0, widths }
+        Self { runs, codes, words, range: 0..0, widths }
     }
 
     /// The most codes that a block holds for motifs of these widths.
@@ -70,6 +71,13 @@ impl Block {
         (offset - run.offset < run.windows(width)).then_some(run)
     }
 
+    /// How often each unambiguous letter occurs where a window may start.
+    pub fn letter_counts(&self, sequences: &Sequences) -> Vec<u64> {
+        let codes = &sequences.all_codes()[self.range.clone()];
+        let size = sequences.alphabet().size();
+        (0..size as u8).step_by(4).flat_map(|first| count_four(codes, first)).take(size).collect()
+    }
+
     pub fn fill(&mut self, sequences: &Sequences, range: Range<usize>) {
         let (narrowest, widest) = self.widths;
         let (offsets, ambiguous) = (sequences.offsets(), sequences.alphabet().size() as u8);
@@ -79,13 +87,11 @@ impl Block {
         let (mut position, mut clean_end) = (range.start, range.start);
         self.runs.clear();
         self.codes.clear();
-        self.ambiguous_letters = 0;
+        self.range = range.clone();
         while position < range.end {
             if position == clean_end {
                 let skipped = codes[position..range.end].iter().take_while(|&&c| c == ambiguous);
-                let skipped = skipped.count();
-                self.ambiguous_letters += skipped;
-                position += skipped;
+                position += skipped.count();
                 let rest = &codes[position..];
                 clean_end = position + memchr::memchr(ambiguous, rest).unwrap_or(rest.len());
                 continue;
@@ -105,33 +111,51 @@ impl Block {
     }
 }
 
-/// Runs `work` on every block in parallel, and hands the results to `take` in order. It does so in
-/// rounds, sized by the `results_per_letter` that are expected, so that memory stays bounded.
+/// Runs `work` on every block in parallel, and hands what it gives to `take` in order.
+///
+/// Memory stays bounded: blocks are sized by the `results_per_letter` that are expected, and a round
+/// ends once it has its results, which `work` counts.
 pub(super) fn in_rounds<T: Send>(
     sequences: &Sequences,
     widths: &[usize],
     results_per_letter: f64,
     monitor: &dyn Monitor,
-    work: impl Fn(&mut Block) -> Result<T> + Sync,
+    work: impl Fn(&mut Block) -> Result<(usize, T)> + Sync,
     mut take: impl FnMut(Vec<T>) -> Result<()>,
 ) -> Result<()> {
-    let (letters, least_blocks) = (sequences.all_codes().len(), 4 * rayon::current_num_threads());
-    let round = ((ROUND_RESULTS / results_per_letter) as usize).min(letters);
-    let size = (round / least_blocks).clamp(8 * STRIDE, BLOCK);
-    let round = round.next_multiple_of(size * least_blocks).max(size);
-    let done = AtomicUsize::new(0);
-    for first in (0..letters).step_by(round) {
-        let run = |block: &mut Block, start: usize| {
-            monitor.check()?;
-            let range = start..letters.min(start + size);
-            block.fill(sequences, range.clone());
-            let result = work(block);
-            let done = done.fetch_add(range.len(), Ordering::Relaxed) + range.len();
-            monitor.progress("scanning", done as u64, letters as u64);
-            result
+    let (letters, threads) = (sequences.all_codes().len(), rayon::current_num_threads());
+    let share = |letters: usize| letters / (4 * threads);
+    let size = share(letters)
+        .max(8 * STRIDE)
+        .min(share((ROUND_RESULTS as f64 / results_per_letter) as usize))
+        .clamp(1, BLOCK);
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    while next.load(Ordering::Relaxed) < letters {
+        let results = AtomicUsize::new(0);
+        // Blocks are claimed in order, so those of a round are consecutive.
+        let run = |_| {
+            let (mut block, mut outputs) = (Block::new(widths), Vec::new());
+            while results.load(Ordering::Relaxed) < ROUND_RESULTS
+                && let start = next.fetch_add(size, Ordering::Relaxed)
+                && start < letters
+            {
+                let range = start..letters.min(start + size);
+                block.fill(sequences, range.clone());
+                let outcome = monitor.check().and_then(|()| work(&mut block));
+                let (count, output) =
+                    outcome.inspect_err(|_| next.store(letters, Ordering::Relaxed))?;
+                outputs.push((start, output));
+                results.fetch_add(count, Ordering::Relaxed);
+                let done = done.fetch_add(range.len(), Ordering::Relaxed) + range.len();
+                monitor.progress("scanning", done as u64, letters as u64);
+            }
+            Ok(outputs)
         };
-        let starts = (first..letters.min(first + round)).into_par_iter().step_by(size);
-        take(starts.map_init(|| Block::new(widths), run).collect::<Result<_>>()?)?;
+        let workers = (0..threads.min(letters.div_ceil(size))).into_par_iter().with_max_len(1);
+        let outputs: Vec<_> = workers.map(run).collect::<Result<_>>()?;
+        let mut outputs: Vec<_> = outputs.into_iter().flatten().collect();
+        outputs.sort_unstable_by_key(|&(start, _)| start);
+        take(outputs.into_iter().map(|(_, output)| output).collect())?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::Scanner;
 use super::blocks::{BLOCK, Block, in_rounds};
 use crate::score::ScoreMatrix;
 use crate::simd::scan::{self, LANES, Lanes, WordTables};
-use crate::{Error, Monitor, Result, Sequences, Strand};
+use crate::{Error, Monitor, Result, Sequences, Strand, memory};
 
 const WORD_BASES: usize = 4;
 /// Windows that are scored between two looks at the monitor.
@@ -26,7 +26,9 @@ impl Scanner {
         sequences: &Sequences,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f32>> {
-        let mut scores = Array2::zeros((sequences.all_codes().len(), self.strands));
+        let shape = (sequences.all_codes().len(), self.strands);
+        memory::ensure("the scores", shape.0.saturating_mul(shape.1 * size_of::<f32>()))?;
+        let mut scores = Array2::zeros(shape);
         self.scores_into(motif, sequences, scores.as_slice_mut().unwrap_or_default(), monitor)?;
         Ok(scores)
     }
@@ -86,7 +88,9 @@ impl Scanner {
                     }
                 }
             }
-            Ok((block.runs.iter().map(|run| run.sequence).collect::<Vec<_>>(), best))
+            let rows: Vec<_> = block.runs.iter().map(|run| run.sequence).collect();
+            // A hit takes the memory of about this many scores.
+            Ok((best.len() / 16, (rows, best)))
         };
         let mut best = filled((sequences.len(), widths.len()), f32::NEG_INFINITY)?;
         // A sequence breaks into a run for each ambiguous letter: allow for one in a hundred.
@@ -111,6 +115,7 @@ pub(super) fn filled<T: Clone>(shape: (usize, usize), value: T) -> Result<Array2
         Error::argument("sequences", message)
     };
     let (mut cells, count) = (Vec::new(), shape.0.saturating_mul(shape.1));
+    memory::ensure("", count.saturating_mul(size_of::<T>())).map_err(|_| too_large())?;
     cells.try_reserve_exact(count).map_err(|_| too_large())?;
     cells.resize(count, value);
     Array2::from_shape_vec(shape, cells).map_err(|_| too_large())

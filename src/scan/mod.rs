@@ -41,7 +41,7 @@ pub use search::KEPT_HITS;
 
 use crate::checks::{checked_pvalue, checked_sum};
 use crate::score::{ScoreDistribution, ScoreMatrix};
-use crate::{Alphabet, Background, Error, Motif, Result, Sequences, complement};
+use crate::{Alphabet, Background, Error, Motif, Result, Sequences, complement, memory};
 
 /// The p-value threshold where none is given.
 pub const DEFAULT_PVALUE: f64 = 1e-4;
@@ -56,6 +56,8 @@ pub struct Options {
     pub pvalue: Option<f64>,
     /// Only its letter frequencies are used. `None` is [`Background::standard`]. On two strands
     /// each base is averaged with its complement, so that both strands score alike.
+    ///
+    /// With `None`, q-values expect as many false hits as the sequences' own composition gives.
     pub background: Option<Background>,
     /// A motif is smoothed as (nsites·p + pseudocounts·background) / (nsites + pseudocounts).
     pub pseudocounts: f64,
@@ -83,6 +85,7 @@ impl Default for Options {
 pub struct Scanner {
     alphabet: Alphabet,
     background: Background,
+    is_background_given: bool,
     strands: usize,
     mask_lower_case: bool,
     motifs: Vec<ScoreDistribution>,
@@ -114,6 +117,7 @@ impl Scanner {
             motifs: motifs.par_iter().map(prepare).collect::<Result<_>>()?,
             alphabet: alphabet.clone(),
             background,
+            is_background_given: options.background.is_some(),
             strands,
             mask_lower_case: options.mask_lower_case,
         })
@@ -163,6 +167,12 @@ impl Scanner {
         &self.alphabet
     }
 
+    /// The [`Hits::score_matrices`] of this scanner's hits.
+    pub fn score_matrices(&self) -> Vec<ScoreMatrix> {
+        let motifs = self.motifs.iter().filter(|_| !self.is_background_given);
+        motifs.map(|motif| motif.matrix.clone()).collect()
+    }
+
     fn widths(&self) -> Vec<usize> {
         self.motifs.iter().map(|motif| motif.matrix.width()).collect()
     }
@@ -174,6 +184,7 @@ impl Scanner {
         }
         let is_masked = self.mask_lower_case && !sequences.lower_case_bits().is_empty();
         Ok(if is_masked {
+            memory::ensure("a masked copy of the sequences", sequences.all_codes().len())?;
             Cow::Owned(sequences.mask_lower_case())
         } else {
             Cow::Borrowed(sequences)

@@ -8,7 +8,7 @@ use super::filter::{self, Filter};
 use super::{Census, Hit, Hits, Scanner, dense};
 use crate::limits::Limit;
 use crate::sums::add_to;
-use crate::{Monitor, Result, Sequences, Strand};
+use crate::{Error, Monitor, Result, Sequences, Strand};
 
 /// Hits that [`Scanner::scan`] may be expected to keep, going by its thresholds.
 pub const KEPT_HITS: Limit = Limit {
@@ -20,12 +20,13 @@ impl Scanner {
     /// Every hit, ordered by sequence, start, motif and strand (forward first).
     pub fn scan(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Hits> {
         KEPT_HITS.check((self.hits_per_letter() * sequences.all_codes().len() as f64) as usize)?;
-        let mut parts = Vec::new();
+        let (mut parts, mut hits) = (Vec::new(), 0);
         let census = self.stream(sequences, monitor, |round| {
+            hits += round.iter().map(Vec::len).sum::<usize>();
             parts.extend(round);
-            Ok(())
+            Hits::ensure_room(hits)
         })?;
-        Hits::new(&parts, census, monitor)
+        Hits::new(parts, census, self.score_matrices(), monitor)
     }
 
     /// The number of hits, of shape (sequences, motifs). The hits themselves are not kept.
@@ -58,19 +59,20 @@ impl Scanner {
             let count = |&width: &usize| block.runs.iter().map(|run| run.windows(width)).sum();
             let windows: Vec<usize> = distinct.iter().map(count).collect();
             let hits = self.block_hits(block, sequences.offsets(), &filters, monitor)?;
-            Ok((hits, (windows, block.ambiguous_letters)))
+            Ok((hits.len(), (hits, (windows, block.letter_counts(sequences)))))
         };
-        let (mut clean_windows, mut ambiguous_letters) = (vec![0; distinct.len()], 0);
+        let mut clean_windows = vec![0; distinct.len()];
+        let mut letter_counts = vec![0; self.alphabet.size()];
         in_rounds(sequences, &widths, self.hits_per_letter(), monitor, work, |round| {
             let (hits, counts): (_, Vec<_>) = round.into_iter().unzip();
-            for (windows, ambiguous) in counts {
+            for (windows, letters) in counts {
                 add_to(&mut clean_windows, &windows);
-                ambiguous_letters += ambiguous;
+                add_to(&mut letter_counts, &letters);
             }
             take(hits)
         })?;
         let clean_windows: Vec<_> = distinct.into_iter().zip(clean_windows).collect();
-        Ok(Census::new(sequences, &widths, self.strands, &clean_windows, ambiguous_letters))
+        Ok(Census::new(sequences, &widths, self.strands, &clean_windows, letter_counts))
     }
 
     fn hits_per_letter(&self) -> f64 {
@@ -122,6 +124,7 @@ impl Scanner {
                 let start = run.position - sequence_offsets[run.sequence] + offset - run.offset;
                 // One integer sorts much faster than a hit. Hits at one offset are in order already.
                 order.push((offset as u64) << INDEX_BITS | hits.len() as u64);
+                hits.try_reserve(1).map_err(Error::Memory)?;
                 hits.push(Hit {
                     motif: *index,
                     sequence: run.sequence,
@@ -134,7 +137,10 @@ impl Scanner {
             }
         }
         order.sort_unstable();
-        Ok(order.iter().map(|key| hits[(key % (1 << INDEX_BITS)) as usize]).collect())
+        let mut sorted = Vec::new();
+        sorted.try_reserve_exact(hits.len()).map_err(Error::Memory)?;
+        sorted.extend(order.iter().map(|key| hits[(key % (1 << INDEX_BITS)) as usize]));
+        Ok(sorted)
     }
 }
 

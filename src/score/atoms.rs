@@ -8,14 +8,30 @@
 use super::matrix::{ScoreMatrix, TIE};
 use crate::{Monitor, Result};
 
-/// Once a list has been pooled, it is pooled again whenever it is longer than this.
-pub(super) const POOLED_SCORES: usize = 1 << 11;
-/// The most that a pool weighs, as a share of all better words.
-const POOL_SHARE: f64 = 0.01;
 /// Probabilities are held multiplied by this, so that the smallest p-values keep their digits.
 const SCALE: f64 = f64::from_bits((1023 + 512) << 52);
 /// Scaled probabilities below this cannot add up to a p-value that a float holds.
 const NEGLIGIBLE: f64 = f64::MIN_POSITIVE * SCALE * 1e-9;
+/// Steps past a threshold that a deficit at its cutoff may still tie with.
+const NEAR_TIES: usize = 4;
+/// Steps to a bucket, on average.
+const BUCKET_STEPS: f64 = 2.0;
+
+/// When a list is pooled, and how much.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pooling {
+    /// Once a list has been pooled, it is pooled again whenever it is longer than this.
+    pub scores: usize,
+    /// The most that a pool weighs, as a share of all better words.
+    pub share: f64,
+}
+
+impl Pooling {
+    /// For p-values, which are within about 1%.
+    pub const FINE: Self = Self { scores: 1 << 11, share: 0.01 };
+    /// For expected numbers of false hits, which are within about 3%.
+    pub const COARSE: Self = Self { scores: 1 << 8, share: 0.03 };
+}
 
 /// One value of the deficit, with its scaled probability.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,17 +52,19 @@ pub(super) struct Atoms {
 }
 
 impl Atoms {
-    /// Pooling starts once there are more than `exact` distinct scores.
+    /// Pooling starts once there are more than `exact` distinct scores. Only the p-values up to
+    /// `threshold` are kept.
     pub fn new(
         matrix: &ScoreMatrix,
         bound: f64,
-        exact: usize,
+        (exact, pooling): (usize, Pooling),
+        threshold: f64,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
         // With selective columns first, the list stays short for as long as it can.
         let mut columns: Vec<_> = matrix.columns().map(|c| (matrix.mean(c), c)).collect();
         columns.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut convolution = Convolution { bound: bound + TIE, longest: exact };
+        let mut convolution = Convolution { bound: bound + TIE, longest: exact, pooling };
         let mut atoms = vec![Atom { deficit: 0.0, mass: SCALE }];
         for (_, column) in columns {
             monitor.check()?;
@@ -57,16 +75,23 @@ impl Atoms {
             sum += atom.mass;
             (atom.deficit, sum / SCALE)
         };
-        Ok(Self::indexed(atoms.into_iter().map(cumulate).collect(), bound))
+        let steps: Vec<_> = atoms.into_iter().map(cumulate).collect();
+        let kept = steps.partition_point(|step| step.1 <= threshold) + NEAR_TIES;
+        Ok(Self::indexed(steps[..kept.min(steps.len())].to_vec(), bound))
     }
 
     fn indexed(steps: Vec<(f64, f64)>, bound: f64) -> Self {
-        let buckets_per_bit = steps.len() as f64 / bound.max(1.0);
+        let buckets_per_bit = steps.len() as f64 / BUCKET_STEPS / bound.max(1.0);
         let mut buckets = Vec::new();
         for (index, (deficit, _)) in steps.iter().enumerate() {
             buckets.resize((deficit * buckets_per_bit) as usize + 1, index as u32);
         }
+        buckets.shrink_to_fit();
         Self { steps, buckets, buckets_per_bit }
+    }
+
+    pub fn len(&self) -> usize {
+        self.steps.len()
     }
 
     pub fn pvalue(&self, deficit: f64) -> f64 {
@@ -99,6 +124,7 @@ struct Convolution {
     bound: f64,
     /// A list that is longer than this is pooled.
     longest: usize,
+    pooling: Pooling,
 }
 
 /// Words that are each followed by one letter.
@@ -130,8 +156,8 @@ impl Convolution {
         };
         join_ties(&mut merged);
         if merged.len() > self.longest {
-            self.longest = POOLED_SCORES;
-            pool(&mut merged);
+            self.longest = self.pooling.scores;
+            pool(&mut merged, self.pooling.share);
         }
         merged
     }
@@ -170,10 +196,10 @@ fn join_ties(atoms: &mut Vec<Atom>) {
 }
 
 /// Replaces each run of light atoms by one at their mean.
-fn pool(atoms: &mut Vec<Atom>) {
+fn pool(atoms: &mut Vec<Atom>, share: f64) {
     let (mut kept, mut next, mut better) = (0, 0, 0.0);
     while let Some(&Atom { deficit, mut mass }) = atoms.get(next) {
-        let (most, mut moment) = (POOL_SHARE * better, 0.0);
+        let (most, mut moment) = (share * better, 0.0);
         next += 1;
         while let Some(atom) = atoms.get(next).filter(|atom| mass + atom.mass <= most) {
             mass += atom.mass;

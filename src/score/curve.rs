@@ -42,18 +42,25 @@ pub(super) struct Curve {
 }
 
 impl Curve {
-    /// Returns `None` if even the middle of the distribution is not smooth.
-    pub fn new(matrix: &ScoreMatrix, monitor: &dyn Monitor) -> Result<Option<Self>> {
+    /// Returns `None` if even the middle of the distribution is not smooth. The curve need not go
+    /// below `least_deficit`.
+    pub fn new(
+        matrix: &ScoreMatrix,
+        least_deficit: f64,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Self>> {
         let (log_finite, _, deviation) = cumulants(matrix, 0.0);
         let mut curve = Self { nodes: Vec::new(), log_finite };
         let first_tilt = SPACING / 2.0 / deviation;
         let in_bulk = |node: &Node| node.quantile < BULK_END;
-        let holds_a_float = |node: &Node| curve.chance(node.quantile) >= f64::MIN_POSITIVE;
+        let is_needed = |node: &Node| {
+            node.deficit >= least_deficit && curve.chance(node.quantile) >= f64::MIN_POSITIVE
+        };
         let bulk = curve.walk(matrix, -first_tilt, in_bulk, monitor)?;
         if bulk.last().is_none_or(in_bulk) || !is_smooth(matrix, &bulk[0], monitor)? {
             return Ok(None);
         }
-        let tail = curve.walk(matrix, first_tilt, holds_a_float, monitor)?;
+        let tail = curve.walk(matrix, first_tilt, is_needed, monitor)?;
         let smooth = count_smooth(&tail, |node| is_smooth(matrix, node, monitor))?;
         curve.nodes = tail[..smooth].iter().rev().chain(&bulk).copied().collect();
         Ok(Some(curve))

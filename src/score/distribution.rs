@@ -1,12 +1,13 @@
 //! From scores to p-values, and back.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use super::atoms::{Atoms, POOLED_SCORES};
+use super::atoms::{Atoms, Pooling};
 use super::curve::Curve;
 use super::matrix::{ScoreMatrix, TIE};
 use crate::checks::checked_pvalue;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, Result, memory};
 
 /// A motif with more cells than this is wide: its p-values come from a [`Curve`] where they can.
 const NARROW_CELLS: usize = 256;
@@ -16,6 +17,8 @@ const EXACT_WORDS: f64 = 1e8;
 const EXACT_SCORES: usize = 1 << 17;
 /// Enough for a wide motif whose columns are all alike to keep each of its scores.
 const LATTICE_SCORES: usize = 1 << 13;
+/// What the longest list takes while it is built.
+const LIST_BYTES: usize = 1 << 23;
 /// Forgives the rounding of a p-value that equals the threshold.
 const ROUNDING: f64 = 1.0 + 1e-12;
 
@@ -27,10 +30,15 @@ pub struct ScoreDistribution {
     /// The largest p-value that is covered.
     pub(crate) threshold: f64,
     best_pvalue: f64,
+    pooling: Pooling,
+    /// The least deficit that will be asked for.
+    least_deficit: f64,
     curve: OnceLock<Option<Curve>>,
     /// Whatever the curve leaves out.
     atoms: OnceLock<Atoms>,
     cutoff: OnceLock<f64>,
+    bound: OnceLock<f64>,
+    close_bound: OnceLock<f64>,
 }
 
 impl ScoreDistribution {
@@ -38,8 +46,36 @@ impl ScoreDistribution {
     /// one is faster, and is exact for wider motifs; elsewhere the error is about 1%.
     pub fn new(matrix: ScoreMatrix, largest_pvalue: f64) -> Result<Self> {
         let threshold = checked_pvalue("largest_pvalue", largest_pvalue)?;
-        let (curve, atoms, cutoff) = Default::default();
-        Ok(Self { best_pvalue: matrix.best_pvalue(), matrix, threshold, curve, atoms, cutoff })
+        let (curve, atoms, cutoff, bound, close_bound) = Default::default();
+        Ok(Self {
+            best_pvalue: matrix.best_pvalue(),
+            pooling: Pooling::FINE,
+            least_deficit: f64::NEG_INFINITY,
+            matrix,
+            threshold,
+            curve,
+            atoms,
+            cutoff,
+            bound,
+            close_bound,
+        })
+    }
+
+    /// Covers the scores in `bits`, for words that are drawn from other `frequencies`
+    /// than the matrix's background.
+    pub(crate) fn drawn_from(
+        matrix: &ScoreMatrix,
+        frequencies: &[f64],
+        bits: RangeInclusive<f64>,
+    ) -> Result<Self> {
+        let cutoff = OnceLock::from((matrix.best_bits - bits.start()).max(0.0) + TIE);
+        let least_deficit = matrix.best_bits - bits.end();
+        Ok(Self {
+            cutoff,
+            least_deficit,
+            pooling: Pooling::COARSE,
+            ..Self::new(matrix.drawn_from(frequencies), 1.0)?
+        })
     }
 
     /// The p-value of a score. It is 0 above the best score, and 1 where it is not covered.
@@ -79,7 +115,10 @@ impl ScoreDistribution {
 
     /// The p-value of a deficit, if it is a hit.
     pub(crate) fn hit_pvalue(&self, deficit: f64, monitor: &dyn Monitor) -> Result<Option<f64>> {
-        if deficit > self.cutoff(monitor)? {
+        // Most windows that come close are told from hits without the distribution.
+        let is_far =
+            self.cutoff.get().is_none() && !self.is_wide() && deficit > self.close_bound() + TIE;
+        if is_far || deficit > self.cutoff(monitor)? {
             return Ok(None);
         }
         let pvalue = match self.curve(monitor)? {
@@ -96,12 +135,16 @@ impl ScoreDistribution {
         self.matrix.width() * self.matrix.letters() > NARROW_CELLS
     }
 
+    fn words(&self) -> f64 {
+        (self.matrix.letters() as f64).powi(self.matrix.width() as i32)
+    }
+
     /// How many distinct scores are worth listing before they are pooled.
     fn exact_scores(&self) -> usize {
-        match (self.matrix.letters() as f64).powi(self.matrix.width() as i32) {
+        match self.words() {
             ..=EXACT_WORDS => EXACT_SCORES,
             _ if self.is_wide() => LATTICE_SCORES,
-            _ => POOLED_SCORES,
+            _ => self.pooling.scores,
         }
     }
 
@@ -123,27 +166,63 @@ impl ScoreDistribution {
     }
 
     fn curve(&self, monitor: &dyn Monitor) -> Result<Option<&Curve>> {
-        let build = || if self.is_wide() { Curve::new(&self.matrix, monitor) } else { Ok(None) };
+        let build = || {
+            if self.is_wide() {
+                Curve::new(&self.matrix, self.least_deficit, monitor)
+            } else {
+                Ok(None)
+            }
+        };
         get_or_try(&self.curve, build).map(Option::as_ref)
     }
 
     fn atoms(&self, monitor: &dyn Monitor) -> Result<&Atoms> {
         get_or_try(&self.atoms, || {
-            let bound = self.curve(monitor)?.map_or_else(|| self.bound(), Curve::start);
-            Atoms::new(&self.matrix, bound, self.exact_scores(), monitor)
+            let bound = match (self.curve(monitor)?, self.cutoff.get()) {
+                (Some(curve), Some(&cutoff)) if self.threshold == 1.0 => curve.start().min(cutoff),
+                (Some(curve), _) => curve.start(),
+                (None, Some(&cutoff)) if self.threshold == 1.0 => cutoff,
+                // A short list is never pooled, so its values do not depend on where it ends.
+                (None, _)
+                    if self.words() <= EXACT_WORDS
+                        && self.words() * self.threshold <= LATTICE_SCORES as f64 =>
+                {
+                    self.close_bound()
+                }
+                (None, _) => self.bound(),
+            };
+            let (exact, threshold) = (self.exact_scores(), self.threshold * ROUNDING);
+            let atoms = Atoms::new(&self.matrix, bound, (exact, self.pooling), threshold, monitor)?;
+            // Many long lists add up, and the next one must find room.
+            if atoms.len() > LATTICE_SCORES {
+                memory::ensure("the distributions of the scores", LIST_BYTES)?;
+            }
+            Ok(atoms)
         })
     }
 
-    /// An upper bound on the cutoff, from the distribution of deficits rounded up to a coarse grid.
+    /// An upper bound on the cutoff.
     fn bound(&self) -> f64 {
+        *self.bound.get_or_init(|| {
+            let matrix = &self.matrix;
+            let mean: f64 = matrix.columns().map(|column| matrix.mean(column)).sum();
+            // Markov's inequality gives a first bound.
+            self.narrowed(matrix.largest_deficit().min(mean / (1.0 - self.threshold)), 12)
+        })
+    }
+
+    /// A closer one, which takes longer.
+    fn close_bound(&self) -> f64 {
+        *self.close_bound.get_or_init(|| self.narrowed(self.bound(), 32))
+    }
+
+    /// A bound within `range`, from the distribution of deficits rounded up to a grid that spans it.
+    fn narrowed(&self, range: f64, bins_per_column: usize) -> f64 {
         let matrix = &self.matrix;
-        let mean: f64 = matrix.columns().map(|column| matrix.mean(column)).sum();
-        // Markov's inequality gives a first bound, which the grid spans.
-        let range = matrix.largest_deficit().min(mean / (1.0 - self.threshold));
         if self.is_wide() || range == 0.0 {
             return range;
         }
-        let bins = 12 * matrix.width();
+        let bins = bins_per_column * matrix.width();
         let (mut chances, mut next) = (vec![0.0; bins], vec![0.0; bins]);
         let spacing = range / bins as f64;
         chances[0] = 1.0;

@@ -82,6 +82,11 @@ impl ScoreMatrix {
         self.columns().map(best_letters).product::<f64>().clamp(f64::MIN_POSITIVE, 1.0)
     }
 
+    /// The same scores, for words that are drawn from other letter frequencies, all above 0.
+    pub(super) fn drawn_from(&self, frequencies: &[f64]) -> Self {
+        Self { background: frequencies.to_vec(), ..self.clone() }
+    }
+
     pub(crate) fn letters(&self) -> usize {
         self.background.len()
     }

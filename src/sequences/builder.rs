@@ -64,8 +64,7 @@ impl SequencesBuilder {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         self.extend_watched(letters, self.sequences.len(), monitor)?;
-        self.end_sequence(name);
-        Ok(())
+        self.end_sequence(name)
     }
 
     /// The number of letters so far.
@@ -126,11 +125,15 @@ impl SequencesBuilder {
     }
 
     /// Ends the sequence under way.
-    pub(crate) fn end_sequence(&mut self, name: &str) {
+    pub(crate) fn end_sequence(&mut self, name: &str) -> Result<()> {
         let sequences = &mut self.sequences;
+        let (offsets, names) =
+            (sequences.offsets.try_reserve(1), sequences.names.try_reserve(name.len()));
+        offsets.and(names).and(sequences.name_offsets.try_reserve(1)).map_err(Error::Memory)?;
         sequences.offsets.push(sequences.codes.len());
         sequences.names.push_str(name);
         sequences.name_offsets.push(sequences.names.len());
+        Ok(())
     }
 
     /// Encodes what was added.
@@ -146,6 +149,8 @@ impl SequencesBuilder {
         for (index, letters) in sequences.codes.chunks_mut(PIECE).enumerate() {
             monitor.check()?;
             if letters.iter().fold(false, |any, letter| any | letter.is_ascii_lowercase()) {
+                let more = (index * PIECE + letters.len()).div_ceil(8) - sequences.lower_case.len();
+                sequences.lower_case.try_reserve(more).map_err(Error::Memory)?;
                 sequences.lower_case.resize(index * PIECE / 8, 0);
                 sequences.lower_case.extend(lower_case_bits(letters, self.is_plain));
             }

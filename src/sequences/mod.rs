@@ -16,7 +16,7 @@ pub(crate) use sample::Sample;
 pub use shuffle::Preserve;
 pub(crate) use shuffle::Shuffler;
 
-use crate::{Alphabet, Monitor, Result, limits};
+use crate::{Alphabet, Monitor, Result, Strand, limits, memory};
 
 /// Sequences of one alphabet, at one byte a letter. An index past the last one panics, as a
 /// slice's does, except in [`get`](Self::get).
@@ -203,6 +203,34 @@ impl Sequences {
     /// How often each code occurs. The last entry counts the ambiguous letters.
     pub fn letter_counts(&self) -> Vec<u64> {
         count_bytes(&self.codes)[..=self.alphabet.size()].to_vec()
+    }
+
+    /// A copy in which each sequence of nucleotides is as its strand reads it.
+    pub fn turned(&self, strands: &[Strand]) -> Result<Self> {
+        if !self.alphabet.is_nucleotide() || strands.len() != self.len() {
+            refuse!(
+                "strands",
+                "there must be one for each sequence, and those must be nucleotides"
+            );
+        }
+        memory::ensure("a copy of the sequences", self.codes.len())?;
+        let mut turned = self.clone();
+        let is_lower =
+            |at: usize| self.lower_case.get(at / 8).is_some_and(|bits| bits >> (at % 8) & 1 == 1);
+        if !self.lower_case.is_empty() {
+            turned.lower_case = vec![0; self.codes.len().div_ceil(8)];
+        }
+        for (ends, &strand) in self.offsets.windows(2).zip(strands) {
+            for at in ends[0]..ends[1] {
+                let from = if strand == Strand::Forward { at } else { ends[0] + ends[1] - 1 - at };
+                let code = self.codes[from];
+                turned.codes[at] = if code < 4 { strand.letter(code) } else { code };
+                if is_lower(from) {
+                    turned.lower_case[at / 8] |= 1 << (at % 8);
+                }
+            }
+        }
+        Ok(turned)
     }
 }
 

@@ -32,6 +32,48 @@ pub(crate) enum Sums {
     Wide { limit: u16 },
 }
 
+/// How often each of the four codes from `first` occurs.
+pub(crate) fn count_four(codes: &[u8], first: u8) -> [u64; 4] {
+    dispatch!(super::level(), simd => count_four_with(simd, codes, first))
+}
+
+#[inline(always)]
+fn count_four_with<S: Simd>(simd: S, codes: &[u8], first: u8) -> [u64; 4] {
+    // A look-up gives 1 in the low or the high half of a byte, and so counts two codes at once.
+    const MOST_IN_A_HALF: usize = 15;
+    let table = |first: usize| {
+        let mut table = [0; 16];
+        (table[first], table[first + 1]) = (1, 16);
+        u8x64::block_splat(u8x16::from_slice(simd, &table))
+    };
+    let (tables, zero) = ([table(0), table(2)], u8x64::splat(simd, 0));
+    let (vectors, rest) = codes.as_chunks::<64>();
+    let mut counts = [0; 4];
+    for vectors in vectors.chunks(MOST_IN_A_HALF * 17) {
+        let mut bytes = [zero; 4];
+        for vectors in vectors.chunks(MOST_IN_A_HALF) {
+            let mut halves = [zero; 2];
+            for vector in vectors {
+                let codes = (u8x64::from_slice(simd, vector) - first).min(u8x64::splat(simd, 4));
+                halves[0] += tables[0].swizzle_dyn_within_blocks(codes);
+                halves[1] += tables[1].swizzle_dyn_within_blocks(codes);
+            }
+            for (pair, halves) in halves.into_iter().enumerate() {
+                bytes[2 * pair] += halves & 15;
+                bytes[2 * pair + 1] += halves >> 4;
+            }
+        }
+        for (count, bytes) in counts.iter_mut().zip(bytes) {
+            *count += u64::from(bytes.as_slice().iter().map(|&byte| u16::from(byte)).sum::<u16>());
+        }
+    }
+    rest.iter()
+        .map(|code| code.wrapping_sub(first))
+        .filter(|&code| code < 4)
+        .for_each(|code| counts[usize::from(code)] += 1);
+    counts
+}
+
 /// Appends `2 * window + strand` for each window that passes, and perhaps for some beyond the last.
 pub(crate) fn passing_windows(
     words: &[u8],

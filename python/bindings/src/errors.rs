@@ -33,6 +33,7 @@ impl<T> OrRaise<T> for parsimotif::Result<T> {
                 FormatError::new_err((error.to_string(), path.clone(), *line))
             }
             Error::Memory(_) => PyMemoryError::new_err(()),
+            Error::NoRoom { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Cancelled => PyKeyboardInterrupt::new_err(()),
             _ => PyValueError::new_err(error.to_string()),
         })

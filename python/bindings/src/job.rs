@@ -1,9 +1,9 @@
 //! Running the crate's work on a thread pool, while the calling thread minds Python.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parsimotif::{Monitor, Result, limits, simd};
 use pyo3::exceptions::PyOSError;
@@ -15,6 +15,8 @@ use crate::errors::OrRaise;
 
 /// How often Ctrl-C is looked for and progress is shown.
 const TICK: Duration = Duration::from_millis(50);
+/// How long the exit waits for a `report` that is under way.
+const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 const MOST_IDLE_POOLS: usize = 8;
 
 /// A `parsimotif._job.Job`. All use of rayon goes through `run`: rayon's global pool would hang
@@ -41,34 +43,56 @@ impl<'py> Job<'py> {
 
     /// The part of `run` that is compiled only once.
     fn run_erased(&self, work: &mut (dyn FnMut(&dyn Monitor) + Send)) -> PyResult<()> {
-        let (py, report) = (self.py(), self.report.as_unbound());
+        let (py, report) = (self.py(), &self.report);
         let pool = Pool::borrow(limits::THREADS.check(self.threads).or_raise()?)?;
         let watch = &Watch::default();
-        let outcome = py.detach(|| {
-            pool.workers.in_place_scope(|scope| {
-                let (running, finished) = mpsc::channel::<()>();
-                scope.spawn(move |_| {
-                    work(watch);
-                    drop(running);
-                });
-                while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                    if let Err(error) = Python::attach(|py| tick(report.bind(py), watch)) {
-                        watch.cancelled.store(true, Ordering::Relaxed);
-                        return Err(error);
-                    }
-                }
-                Ok(())
-            })
+        let outcome = pool.workers.in_place_scope(|scope| {
+            let (running, mut finished) = mpsc::channel::<()>();
+            scope.spawn(move |_| {
+                work(watch);
+                drop(running);
+            });
+            // Each wait ends by taking the GIL back, where Python stops a thread safely if it is
+            // exiting. `Python::attach` would use an interpreter that may be gone.
+            let mut is_running = || {
+                let finished = &mut finished;
+                py.detach(move || finished.recv_timeout(TICK)) == Err(RecvTimeoutError::Timeout)
+            };
+            let mut outcome = Ok(());
+            while is_running() {
+                outcome = outcome.and_then(|()| tick(report, watch));
+                watch.cancelled.store(outcome.is_err(), Ordering::Relaxed);
+            }
+            outcome
         });
         pool.give_back();
-        outcome.and_then(|()| tick(report.bind(py), watch))
+        outcome.and_then(|()| tick(report, watch))
     }
 }
 
 fn tick(report: &Object, watch: &Watch) -> PyResult<()> {
     report.py().check_signals()?;
-    let latest = lock(&watch.latest).filter(|_| !report.is_none());
-    latest.map_or(Ok(()), |progress| report.call1(progress).map(drop))
+    let Some(progress) = lock(&watch.latest).filter(|_| !report.is_none()) else { return Ok(()) };
+    REPORTING.fetch_add(1, Ordering::SeqCst);
+    let outcome =
+        if IS_EXITING.load(Ordering::SeqCst) { Ok(()) } else { report.call1(progress).map(drop) };
+    REPORTING.fetch_sub(1, Ordering::SeqCst);
+    outcome
+}
+
+/// The threads that are in a `report`.
+static REPORTING: AtomicUsize = AtomicUsize::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+/// For `atexit`. Before 3.14, Python ends a daemon thread that is running Python code by unwinding
+/// its stack, which aborts the process if ours lies beneath.
+#[pyfunction]
+pub fn end_reports(py: Python<'_>) {
+    IS_EXITING.store(true, Ordering::SeqCst);
+    let started = Instant::now();
+    while REPORTING.load(Ordering::SeqCst) > 0 && started.elapsed() < EXIT_PATIENCE {
+        py.detach(|| std::thread::sleep(Duration::from_millis(1)));
+    }
 }
 
 #[derive(Default)]

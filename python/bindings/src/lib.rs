@@ -44,6 +44,8 @@ mod _native {
         // Done now, so that no fork can catch another thread in the middle of either.
         parsimotif::simd::level();
         parsimotif::profile::prepare_tables();
+        let end_reports = wrap_pyfunction!(crate::job::end_reports, module)?;
+        module.py().import("atexit")?.call_method1("register", (end_reports,))?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

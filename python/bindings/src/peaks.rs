@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use numpy::PyArray1;
 use parsimotif::io::Source;
 use parsimotif::io::peaks::{self, PeakOptions};
+use parsimotif::{Region, Strand};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::convert::{Dict, dict, parse, signed};
+use crate::convert::{Dict, Object, dict, indices, parse, signed, vector};
 use crate::job::Job;
 use crate::sequences::Encoded;
 
@@ -34,6 +35,16 @@ pub fn read_peaks<'py>(
         chromosomes: chromosomes.collect::<Vec<_>>(),
         starts: signed(py, regions().map(|region| region.start)),
         strands: PyArray1::from_iter(py, regions().map(|region| region.strand.sign())),
+        file_strands: PyArray1::from_iter(py, peaks.file_strands.iter().map(|strand| strand.sign())),
     };
     Ok((Encoded(peaks.sequences), regions))
+}
+
+/// The places of a `parsimotif.Peaks`.
+pub fn regions(peaks: &Object) -> PyResult<Vec<Region>> {
+    let chromosomes: Vec<String> = peaks.getattr("chromosomes")?.extract()?;
+    let spans = indices(peaks, "starts")?.into_iter().zip(indices(peaks, "ends")?);
+    let strands = vector(peaks, "strands")?.into_iter().map(Strand::from_sign);
+    let region = |(((start, end), strand), chromosome)| Region { chromosome, start, end, strand };
+    Ok(spans.zip(strands).zip(chromosomes).map(region).collect())
 }

@@ -16,6 +16,7 @@ use crate::convert::{dict, empty_array, from_items, indices, parse, signed, vect
 use crate::errors::OrRaise;
 use crate::job::Job;
 use crate::motif::MotifArgument;
+use crate::peaks::regions;
 use crate::sequences::Encoded;
 
 /// A `parsimotif._options.HitOptions`.
@@ -61,7 +62,7 @@ fn scanner_fields<'py>(py: Python<'py>, scanner: &Scanner) -> PyResult<Dict<'py>
 
 fn census_fields<'py>(py: Python<'py>, census: &Census) -> PyResult<Dict<'py>> {
     Ok(dict! { py, census =>
-        letters, ambiguous_letters, tested_windows, skipped_windows, skipped_records;
+        letters, ambiguous_letters, letter_counts, tested_windows, skipped_windows, skipped_records;
     })
 }
 
@@ -76,11 +77,19 @@ fn hit_fields(py: Python<'_>, hits: Hits) -> PyResult<Dict<'_>> {
     columns.update(census_fields(py, &hits.census)?.as_mapping()).map(|()| columns)
 }
 
-/// The hits and what the scan was, with each sequence's chromosome if there is a header `base`.
+/// The hits and what the scan was. With a header `base`, or the regions of `peaks`, they lie in the
+/// genome, and come with each sequence's chromosome.
 #[pyfunction]
-pub fn scan_hits<'py>(request: Request, base: Option<usize>, job: Job<'py>) -> PyResult<Dict<'py>> {
+pub fn scan_hits<'py>(
+    request: Request,
+    base: Option<usize>,
+    peaks: Option<Object>,
+    job: Job<'py>,
+) -> PyResult<Dict<'py>> {
+    let of_peaks = peaks.map(|peaks| regions(&peaks)).transpose()?;
     let (hits, scanner, regions) = request.run(&job, |scanner, sequences, monitor| {
-        let regions = base.map(|base| Region::from_names(sequences, base)).transpose()?;
+        let regions =
+            base.map(|base| Region::from_names(sequences, base)).transpose()?.or(of_peaks);
         let mut hits = scanner.scan(sequences, monitor)?;
         regions.as_ref().map(|regions| hits.place(regions)).transpose()?;
         Ok((hits, scanner, regions))
@@ -90,22 +99,31 @@ pub fn scan_hits<'py>(request: Request, base: Option<usize>, job: Job<'py>) -> P
     Ok(dict! { py; hits: hits, scanner: scanner_fields(py, &scanner)?, chromosomes: names })
 }
 
-/// Each part is a `parsimotif.Hits`.
+/// Each part is a `parsimotif.Hits`, and `request` has the motifs and options of their scans.
 #[pyfunction]
-pub fn concatenate_hits<'py>(py: Python<'py>, parts: Vec<Object>, job: Job) -> PyResult<Dict<'py>> {
+pub fn concatenate_hits<'py>(
+    parts: Vec<Object>,
+    request: Request,
+    job: Job<'py>,
+) -> PyResult<Dict<'py>> {
+    Hits::ensure_room(parts.iter().map(|part| part.len()).sum::<PyResult<usize>>()?).or_raise()?;
     let hits = |part: &Object| {
         let census = from_items!(part.getattr("__dict__")? => Census {
-            letters, ambiguous_letters, tested_windows, skipped_windows, skipped_records;
+            letters, ambiguous_letters, letter_counts, tested_windows, skipped_windows, skipped_records;
             records: part.getattr("sequence_names")?.len()?,
         });
         let (motif, sequence) = (indices(part, "motif")?, indices(part, "sequence")?);
         let (start, end) = (indices(part, "start")?, indices(part, "end")?);
         let (score, pvalue) = (vector(part, "score")?, vector(part, "pvalue")?);
         let strand = vector(part, "strand")?;
-        Ok(Hits { motif, sequence, start, end, strand, score, pvalue, qvalue: vec![], census })
+        Ok(Hits { motif, sequence, start, end, strand, score, pvalue, census, ..Hits::default() })
     };
-    let parts: Vec<_> = parts.iter().map(hits).collect::<PyResult<_>>()?;
-    hit_fields(py, job.run(|monitor| Hits::concatenate(&parts, monitor))?)
+    let mut parts: Vec<_> = parts.iter().map(hits).collect::<PyResult<_>>()?;
+    let joined = request.run(&job, |scanner, _, monitor| {
+        parts.iter_mut().take(1).for_each(|first| first.score_matrices = scanner.score_matrices());
+        Hits::concatenate(&parts, monitor)
+    })?;
+    hit_fields(job.py(), joined)
 }
 
 /// The counts, and a warning.
@@ -180,10 +198,20 @@ impl HitWriter {
     }
 
     /// What the scan was, with the number of hits and the letters of the alphabet.
-    fn scan<'py>(&mut self, py: Python<'py>, path: PathBuf, job: Job) -> PyResult<Dict<'py>> {
+    fn scan<'py>(
+        &mut self,
+        path: PathBuf,
+        genome: Option<PathBuf>,
+        size: Option<usize>,
+        job: Job<'py>,
+    ) -> PyResult<Dict<'py>> {
+        let py = job.py();
         let writer = self.0.get_mut().ok().and_then(Option::as_mut);
         let writer = writer.ok_or_else(|| PyValueError::new_err("the output is closed"))?;
-        let report = job.run(|monitor| writer.scan(Source::open(path, monitor)?, monitor))?;
+        let report = job.run(|monitor| match (Source::open(path, monitor)?, genome) {
+            (source, Some(genome)) => writer.scan_peaks(source, genome, size, monitor),
+            (source, None) => writer.scan(source, monitor),
+        })?;
         Ok(dict! { py, report => hits;
             alphabet: report.scanner.alphabet().letters(),
             scanner: scanner_fields(py, report.scanner)?,

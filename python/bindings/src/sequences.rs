@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use numpy::{PyReadonlyArray1, ToPyArray};
 use parsimotif::io::{self, SequenceReader, Source};
-use parsimotif::{Sequences, SequencesBuilder};
+use parsimotif::{Sequences, SequencesBuilder, Strand};
 use pyo3::exceptions::{PyIndexError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -89,6 +89,11 @@ impl Encoded {
 
     fn batch(&self, py: Python<'_>, first: usize, letters: usize) -> PyResult<Self> {
         py.detach(|| self.0.batch(first.min(self.0.len()), letters)).or_raise().map(Self)
+    }
+
+    fn turned(&self, py: Python<'_>, strands: PyReadonlyArray1<'_, i8>) -> PyResult<Self> {
+        let strands: Vec<_> = strands.as_array().iter().copied().map(Strand::from_sign).collect();
+        py.detach(|| self.0.turned(&strands)).or_raise().map(Self)
     }
 
     fn lower_case(&self) -> &[u8] {

@@ -47,7 +47,7 @@ def describe(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    return "out of memory" if isinstance(error, MemoryError) else str(error)
+    return str(error) or ("out of memory" if isinstance(error, MemoryError) else "")
 
 
 def check_standard_input(inputs: Iterable[str | None]) -> None:

@@ -16,6 +16,7 @@ EXAMPLES = """\
 examples:
   parsimotif scan jaspar.meme peaks.fa > hits.tsv
   parsimotif scan jaspar.meme genome.fa.gz --pvalue 1e-5 --format bed -o hits.bed
+  parsimotif scan jaspar.meme peaks.narrowPeak --genome hg38.fa --format bed > hits.bed
   parsimotif scan family.pssm proteome.fa
   parsimotif scan motifs.meme a.fa b.fa -o results/
   bedtools getfasta -fi genome.fa -bed peaks.bed | parsimotif scan motifs.meme - --header-base 0
@@ -29,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
     add = parser.add_argument
     add("motifs", metavar="MOTIFS", help="a motif file in any format, or a protein PSSM")
-    add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ, plain or gzipped")
+    add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ; with --genome, peaks")
+    add("--genome", metavar="FASTA", help="cut peaks from this, and give positions in it")
+    add("--size", type=int, metavar="N", help="letters around each summit (default: whole peaks)")
     add(
         "--background",
         metavar="FILE",
@@ -61,6 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """Runs the command."""
     inputs = [options.motifs, *options.sequences, options.background]
+    inputs += [options.genome] * len(options.sequences)
+    if options.size is not None and (options.genome is None or not 0 <= options.size < 2**63):
+        raise ValueError(f"--size: needs --genome and a number of letters, but got {options.size}")
     common.check_standard_input(inputs)
     outputs = _files_in_folder(options)
     common.protect_inputs(outputs or [options.output], inputs)
@@ -90,7 +96,7 @@ def _scan_into(
     def scan_file(index: int) -> None:
         nonlocal has_result
         with Job(options.threads, None) as job:
-            report = writer.scan(paths[index], job)
+            report = writer.scan(paths[index], options.genome, options.size or None, job)
         if report["scanner"]["warning"] and not has_result:
             common.say(report["scanner"]["warning"])
         has_result = True

@@ -1,8 +1,8 @@
 //! Interleaved rows, as Stockholm and Clustal have them: each block has the next piece of each row.
 
-use crate::Result;
 use crate::io::Source;
 use crate::profile::{AlignmentBuilder, Texts};
+use crate::{Error, Result};
 
 /// The pieces of one alignment, in the order of their lines.
 ///
@@ -28,13 +28,13 @@ impl Blocks {
         self.after_break = true;
     }
 
-    pub(super) fn push(&mut self, (name, text): (&[u8], &[u8]), line: usize) {
+    pub(super) fn push(&mut self, (name, text): (&[u8], &[u8]), line: usize) -> Result<()> {
         if std::mem::take(&mut self.after_break) && !self.is_empty() && name == self.names.get(0) {
             self.first_block.get_or_insert(self.lines.len());
         }
-        self.names.push(name);
-        self.texts.push(text);
+        self.lines.try_reserve(1).map_err(Error::Memory)?;
         self.lines.push(line);
+        self.names.push(name).and_then(|()| self.texts.push(text))
     }
 
     /// Joins the pieces of each row.

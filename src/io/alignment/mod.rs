@@ -127,7 +127,7 @@ impl<'a> AlignmentReader<'a> {
                         blocks.name = String::from_utf8_lossy(name).into_owned();
                     }
                 }
-                line => blocks.push(first_word(line), source.line_number()),
+                line => blocks.push(first_word(line), source.line_number())?,
             }
         }
         while !self.has_more && source.advance_to_text()? {
@@ -151,7 +151,7 @@ impl<'a> AlignmentReader<'a> {
                     let (name, text) = first_word(line);
                     // A line can end with the number of residues so far.
                     let digits = text.iter().rev().take_while(|b| b.is_ascii_digit()).count();
-                    blocks.push((name, &text[..text.len() - digits]), source.line_number());
+                    blocks.push((name, &text[..text.len() - digits]), source.line_number())?;
                 }
             }
         }

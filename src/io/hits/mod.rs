@@ -25,12 +25,14 @@ mod spool;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::io::Write;
+use std::path::Path;
 
 use rayon::prelude::*;
 
 pub use queries::{QUERY_BYTES, read_queries};
 pub use rows::Format;
 
+use super::peaks::{PeakOptions, Peaks, read_peaks};
 use super::{Output, SequenceReader, Source};
 use crate::scan::{Census, Hit, Options, Qvalues, Scanner, Tally};
 use crate::{Alphabet, Error, Monitor, Motif, Region, Result, Sequences};
@@ -122,21 +124,54 @@ impl<W: Write + Send> HitWriter<W> {
         Ok(Self { motifs, options, layout, scanners, sink })
     }
 
-    /// Scans a FASTA or FASTQ file, in the order of [`Scanner::scan`]. Its q-values are its own.
+    /// Scans a file of sequences, in the order of [`Scanner::scan`]. Its q-values are its own.
     pub fn scan(&mut self, source: Source, monitor: &dyn Monitor) -> Result<Report<'_>> {
-        let Self { motifs, options, layout, scanners, sink } = self;
-        sink.check_whole()?;
+        self.sink.check_whole()?;
         let path = source.name().to_owned();
+        let alphabet = self.motifs.first().and_then(|motif| motif.alphabet().for_sequences());
+        let mut reader = SequenceReader::new(source, alphabet)?;
+        self.scan_batches(&path, || reader.read_batch(BATCH_LETTERS), None, monitor)
+    }
+
+    /// Scans a file of peaks, `size` letters of each or else the whole, and gives positions in the
+    /// genome. Where one strand is scanned, it is each peak's own.
+    pub fn scan_peaks(
+        &mut self,
+        source: Source,
+        genome: impl AsRef<Path>,
+        size: Option<usize>,
+        monitor: &dyn Monitor,
+    ) -> Result<Report<'_>> {
+        self.sink.check_whole()?;
+        if self.layout.header_base.is_some() {
+            refuse!("header_base", "peaks that are cut from a genome have their positions already");
+        }
+        let path = source.name().to_owned();
+        let alphabet = self.motifs.first().map_or(Alphabet::Dna, |motif| motif.alphabet().clone());
+        let options =
+            PeakOptions { size, ..PeakOptions::for_search(alphabet, self.options.both_strands) };
+        let Peaks { sequences, regions, .. } = read_peaks(source, genome, &options, monitor)?;
+        let mut only = Some(sequences);
+        self.scan_batches(&path, || Ok(only.take()), Some(regions), monitor)
+    }
+
+    /// `regions` are those of the first batch.
+    fn scan_batches(
+        &mut self,
+        path: &str,
+        mut read_batch: impl FnMut() -> Result<Option<Sequences>> + Send,
+        regions: Option<Vec<Region>>,
+        monitor: &dyn Monitor,
+    ) -> Result<Report<'_>> {
+        let Self { motifs, options, layout, scanners, sink } = self;
         let blame_file = |error| match error {
             Error::Argument { message, name } => {
                 let message = format!("{name}: {message}");
-                Error::Format { path: path.clone(), line: None, message }
+                Error::Format { path: path.to_owned(), line: None, message }
             }
             other => other,
         };
-        let alphabet = motifs.first().and_then(|motif| motif.alphabet().for_sequences());
-        let mut reader = SequenceReader::new(source, alphabet)?;
-        let mut next = reader.read_batch(BATCH_LETTERS)?;
+        let mut next = read_batch()?;
         let alphabet = next.as_ref().map_or(Alphabet::Dna, |batch| batch.alphabet().clone());
         let scanner = match scanners.entry(alphabet.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
@@ -144,11 +179,12 @@ impl<W: Write + Send> HitWriter<W> {
                 entry.insert(Scanner::new(motifs, &alphabet, options).map_err(blame_file)?)
             }
         };
-        let file = layout.several_files.then_some(path.as_str());
+        let file = layout.several_files.then_some(path);
         let mut pass = Pass {
             scanner,
             rows: Rows::new(layout.format, motifs, scanner.motif_ids(), file),
             header_base: layout.header_base,
+            regions,
             tally: layout.qvalues.then(|| Tally::new(motifs.len())),
             spool: (layout.qvalues || layout.several_files).then(Spool::new),
             comment: Vec::new(),
@@ -162,10 +198,10 @@ impl<W: Write + Send> HitWriter<W> {
             let reads_ahead = batch.all_codes().len() <= READ_AHEAD_LETTERS;
             let (scanned, ahead) = rayon::join(
                 || pass.scan(batch, sink, monitor),
-                || reads_ahead.then(|| reader.read_batch(BATCH_LETTERS)),
+                || reads_ahead.then(&mut read_batch),
             );
             scanned.map_err(blame_file)?;
-            next = ahead.unwrap_or_else(|| reader.read_batch(BATCH_LETTERS))?;
+            next = ahead.unwrap_or_else(&mut read_batch)?;
         }
         pass.finish(sink, monitor)
     }
@@ -181,6 +217,8 @@ struct Pass<'a> {
     scanner: &'a Scanner,
     rows: Rows,
     header_base: Option<usize>,
+    /// Those of the next batch, if it holds peaks.
+    regions: Option<Vec<Region>>,
     tally: Option<Tally>,
     spool: Option<Spool>,
     /// What stands above the file's first line, until it is written.
@@ -197,6 +235,7 @@ impl<'a> Pass<'a> {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let regions = self.header_base.map(|base| Region::from_names(&batch, base)).transpose()?;
+        let regions = regions.or(self.regions.take());
         let progress = FileProgress { monitor, earlier_letters: self.census.letters };
         let page = |hits: &&[Hit]| {
             let mut page = Page::default();
@@ -209,7 +248,7 @@ impl<'a> Pass<'a> {
         let census = self.scanner.stream(&batch, &progress, |round| {
             self.hits += round.iter().map(|hits| hits.len() as u64).sum::<u64>();
             if let Some(tally) = &mut self.tally {
-                tally.add(round.iter().flatten().map(|hit| (hit.motif, hit.pvalue)));
+                tally.add(round.iter().flatten().map(|hit| (hit.motif, hit.pvalue, hit.score)))?;
             }
             let pages: Vec<_> = round.iter().flat_map(|hits| hits.chunks(PAGE_LINES)).collect();
             for pages in pages.chunks(PAGES_AT_ONCE) {
@@ -227,7 +266,9 @@ impl<'a> Pass<'a> {
     }
 
     fn finish(mut self, sink: &mut Sink<impl Write>, monitor: &dyn Monitor) -> Result<Report<'a>> {
-        let qvalues = self.tally.map(|tally| tally.finish(&self.census.tested_windows));
+        let adjust =
+            |tally: Tally| tally.finish(&self.census, &self.scanner.score_matrices(), monitor);
+        let qvalues = self.tally.map(adjust).transpose()?;
         let mut waiting = self.spool.map(Spool::drain).transpose()?.into_iter().flatten();
         loop {
             monitor.check()?;

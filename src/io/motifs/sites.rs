@@ -33,7 +33,7 @@ pub(super) fn read(source: &mut Source, header: &str) -> Result<Motif> {
             return Err(refusal(source));
         }
         sites.extend(site.as_bytes(), source.line_number())?;
-        sites.end_sequence("");
+        sites.end_sequence("")?;
         let Some(next_id) = next_id else { break };
         has_id = next_id == id;
         ids_agree &= has_id;

@@ -64,7 +64,7 @@ impl Columns {
             return Self { place: Place::Apart(columns), keys };
         }
         // One odd row must not decide, and Ensembl's chromosomes pass for starts.
-        let rows = || table.rows().take(1000);
+        let rows = || table.rows().take(20);
         let total = |place| rows().map(|row| place_fit(place, |at| row.cell(at))).sum::<usize>();
         let columns = rows().next().map_or(0, Row::len);
         let has_row_names = keys.first().is_some_and(String::is_empty);

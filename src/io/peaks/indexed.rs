@@ -65,9 +65,10 @@ fn fetch(
         let found = reader.query(&region).ok()?;
         let letters = Some(found.sequence().as_ref()).filter(|letters| !has_spaces(letters))?;
         for window in windows {
-            window.letters = letters
-                .get(clipped(window.span.start) - start..clipped(window.span.end) - start)?
-                .to_vec();
+            let own = letters
+                .get(clipped(window.span.start) - start..clipped(window.span.end) - start)?;
+            window.letters.try_reserve_exact(own.len()).ok()?;
+            window.letters.extend_from_slice(own);
         }
     }
     Some(())

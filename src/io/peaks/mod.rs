@@ -14,11 +14,13 @@ use super::Source;
 use super::delimited::listed;
 use super::kind::Kind;
 use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
-use crate::{complement, limits};
+use crate::{complement, limits, memory};
 use table::{Peak, PeakTable};
 
 /// Names that a message lists.
 const LISTED: usize = 10;
+/// What a peak takes beside its letters: its window, name and region.
+const PEAK_BYTES: usize = 256;
 
 /// How peaks are cut.
 #[derive(Clone, Debug)]
@@ -40,7 +42,14 @@ impl Default for PeakOptions {
 impl PeakOptions {
     /// The default for motifs of `alphabet`: those of RNA lie on the peak's own strand.
     pub fn for_alphabet(alphabet: Alphabet) -> Self {
-        Self { size: Some(100), stranded: alphabet == Alphabet::Rna, alphabet }
+        Self::for_search(alphabet, true)
+    }
+
+    /// The default for a search that may look at `both_strands` of DNA. Where only one strand is
+    /// searched, it is the peak's own.
+    pub fn for_search(alphabet: Alphabet, both_strands: bool) -> Self {
+        let stranded = alphabet == Alphabet::Rna || alphabet == Alphabet::Dna && !both_strands;
+        Self { size: Some(100), stranded, alphabet }
     }
 }
 
@@ -51,6 +60,8 @@ pub struct Peaks {
     pub sequences: Sequences,
     /// One for each sequence.
     pub regions: Vec<Region>,
+    /// The strand that the file gives each peak, whether or not its sequence was turned.
+    pub file_strands: Vec<Strand>,
 }
 
 /// Reads a file of peaks, and cuts each out of the FASTA file `genome`.
@@ -82,7 +93,7 @@ pub fn read_peaks(
     monitor: &dyn Monitor,
 ) -> Result<Peaks> {
     let table = read_table(&mut source, options)?;
-    cut(&source, &table, genome.as_ref(), options, monitor)
+    cut(&source, table, genome.as_ref(), options, monitor)
 }
 
 /// [`read_peaks`], with each peak's number in the column of that name, in any case.
@@ -111,7 +122,7 @@ pub fn read_peaks_with_signal(
 ) -> Result<(Peaks, Vec<f64>)> {
     let table = read_table(&mut source, options)?;
     let signal = table.values(&source, column)?;
-    Ok((cut(&source, &table, genome.as_ref(), options, monitor)?, signal))
+    Ok((cut(&source, table, genome.as_ref(), options, monitor)?, signal))
 }
 
 fn read_table(source: &mut Source, options: &PeakOptions) -> Result<PeakTable> {
@@ -126,15 +137,17 @@ fn read_table(source: &mut Source, options: &PeakOptions) -> Result<PeakTable> {
 
 fn cut(
     source: &Source,
-    table: &PeakTable,
+    table: PeakTable,
     genome: &Path,
     options: &PeakOptions,
     monitor: &dyn Monitor,
 ) -> Result<Peaks> {
     let peaks = table.peaks(source, options.size.is_some(), options.stranded);
+    drop(table);
     let peaks = peaks.map_err(|error| source.explain(error, &[Kind::Bed]))?;
     let length = |peak: &Peak| options.size.unwrap_or((peak.span.end - peak.span.start) as usize);
     limits::PEAK_LETTERS.check(peaks.iter().map(length).fold(0, usize::saturating_add))?;
+    memory::ensure("the peaks", PEAK_BYTES * peaks.len())?;
     let mut chromosomes = gather(&peaks, options.size);
     if !indexed::cut(genome, &mut chromosomes, monitor)? {
         chromosomes = gather(&peaks, options.size);
@@ -162,10 +175,11 @@ fn cut(
             Some(name) => builder.end_sequence(name),
             None => builder
                 .end_sequence(&format!("{}:{}-{}", peak.chromosome, region.start, region.end)),
-        }
+        }?;
         regions.push(region);
     }
-    Ok(Peaks { sequences: builder.finish_watched(monitor)?, regions })
+    let file_strands = peaks.iter().map(|peak| peak.strand).collect();
+    Ok(Peaks { sequences: builder.finish_watched(monitor)?, regions, file_strands })
 }
 
 /// The chromosomes that have peaks, by name.

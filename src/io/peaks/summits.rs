@@ -14,6 +14,9 @@ const LEAST_SHARE: f64 = 0.15;
 /// ... unless there are so few that the product of the shares is above this.
 const LEAST_PRODUCT: f64 = 0.002;
 
+/// Rows that are looked at to tell what the tenth column is.
+const SAMPLED_ROWS: usize = 200;
+
 pub(super) struct Summits {
     column: usize,
     /// What an offset is at the peak's first letter. `None` for positions in the chromosome.
@@ -72,7 +75,8 @@ impl Summits {
             );
         }
         let Some(column) = tenth else { return Ok(None) };
-        let offsets = || table.rows().map(|row| narrow_peak_offset(row, column - 9));
+        let step = peaks.len().div_ceil(SAMPLED_ROWS);
+        let offsets = || table.rows().step_by(step).map(|row| narrow_peak_offset(row, column - 9));
         if offsets().all(|offset| offset.is_none())
             || table.rows().all(|row| has_thick_part(row, column - 9))
         {
@@ -86,7 +90,8 @@ impl Summits {
         if file.contains("broadpeak") {
             return Ok(None);
         }
-        if !file.contains("narrowpeak") && are_too_small(offsets(), peaks) {
+        if !file.contains("narrowpeak") && are_too_small(offsets().zip(peaks.iter().step_by(step)))
+        {
             let message = format!(
                 "cannot tell whether {} holds summits, as in narrowPeak, or counts, since its numbers are \
                  all small; remove it, or end the file's name with .narrowPeak or .broadPeak",
@@ -132,9 +137,9 @@ impl Summits {
     }
 }
 
-fn are_too_small(offsets: impl Iterator<Item = Option<i64>>, peaks: &[Peak]) -> bool {
+fn are_too_small<'a>(offsets: impl Iterator<Item = (Option<i64>, &'a Peak)>) -> bool {
     let (mut log_product, mut count) = (0.0, 0.0);
-    for (offset, peak) in offsets.zip(peaks) {
+    for (offset, peak) in offsets {
         if let Some(offset @ 0..) = offset {
             let length = (peak.span.end - peak.span.start) as f64;
             log_product += ((offset as f64 + 1.0) / (length + 1.0)).ln();

@@ -7,7 +7,7 @@ use super::summits::Summits;
 use crate::io::Source;
 use crate::io::delimited::{Row, Table, listed, shown};
 use crate::io::kind::Kind;
-use crate::{Result, Strand};
+use crate::{Result, Strand, memory};
 
 const NAME: [&str; 8] =
     ["name", "peakname", "peakid", "id", "regionid", "regionname", "geneid", "names"];
@@ -49,7 +49,7 @@ impl PeakTable {
         })
     }
 
-    /// Summits and strands are read, and their faults reported, only if they are wanted.
+    /// Faults in summits and strands are reported only if those are wanted.
     pub fn peaks(&self, source: &Source, with_summits: bool, stranded: bool) -> Result<Vec<Peak>> {
         let Self { table, columns } = self;
         let base = columns.base(source, table)?;
@@ -57,20 +57,22 @@ impl PeakTable {
         let (names, is_homer) = (self.name_column(strands), columns.is_homer(table));
         let read = |row: Row| {
             let mut peak = self.locate(source, row, &base)?;
-            if let Some(column) = strands.filter(|_| stranded) {
-                peak.strand = strand(row.cell(column), is_homer).ok_or_else(|| {
+            if let Some(column) = strands {
+                let found = strand(row.cell(column), is_homer);
+                if stranded && found.is_none() {
                     let (cell, place) = (shown(row.cell(column)), table.describe(column));
-                    source.error_at(
-                        Some(row.line),
-                        format!("the strand {cell} in {place} is not +, - or ."),
-                    )
-                })?;
+                    let message = format!("the strand {cell} in {place} is not +, - or .");
+                    return Err(source.error_at(Some(row.line), message));
+                }
+                peak.strand = found.unwrap_or(peak.strand);
             }
             let name = names.map(|column| row.cell(column));
             peak.name = name.filter(|name| !matches!(*name, "" | "." | "NA")).map(str::to_owned);
             Ok(peak)
         };
-        let mut peaks = table.rows().map(read).collect::<Result<Vec<_>>>()?;
+        memory::ensure("the peaks", table.rows().len() * 2 * size_of::<Peak>())?;
+        let mut peaks = Vec::with_capacity(table.rows().len());
+        table.rows().try_for_each(|row| read(row).map(|peak| peaks.push(peak)))?;
         if with_summits && let Some(summits) = Summits::find(source, table, columns, &peaks)? {
             for (peak, row) in peaks.iter_mut().zip(table.rows()) {
                 peak.summit = summits.read(source, table, row, peak, base.0)?;
@@ -230,10 +232,13 @@ fn is_remark(line: &str) -> bool {
 
 /// HOMER has 0 for plus and 1 for minus, where Ensembl has 1 and -1.
 fn strand(cell: &str, is_homer: bool) -> Option<Strand> {
+    if matches!(cell, "+" | ".") {
+        return Some(Strand::Forward);
+    }
     let is_any = |marks: &[&str]| marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark));
     if is_any(&["-", "\u{2212}", "-1", "minus", "reverse", "r"]) || is_homer && cell == "1" {
         return Some(Strand::Reverse);
     }
-    let is_forward = is_any(&["+", ".", "*", "", "?", "NA", "1", "+1", "plus", "forward", "f"]);
+    let is_forward = is_any(&["*", "", "?", "NA", "1", "+1", "plus", "forward", "f"]);
     (is_forward || is_homer && cell == "0").then_some(Strand::Forward)
 }
