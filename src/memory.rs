@@ -1,5 +1,7 @@
 //! Refusing work beforehand that memory could not hold, since a failed allocation ends the process.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use sysinfo::System;
 
 use crate::{Error, Result};
@@ -17,10 +19,15 @@ const SPARE_BYTES: usize = 1 << 25;
 /// ```
 pub fn ensure(what: &'static str, bytes: usize) -> Result<()> {
     let wanted = bytes.saturating_add(SPARE_BYTES);
-    if bytes < SMALL_BYTES || can_allocate(wanted) && wanted as u64 <= available_bytes() {
-        return Ok(());
-    }
-    Err(Error::NoRoom { what, bytes })
+    let has_room = if bytes < SMALL_BYTES {
+        // Small needs add up, so now and then one of them looks for the spare room.
+        static TOTAL: AtomicUsize = AtomicUsize::new(0);
+        TOTAL.fetch_add(bytes, Ordering::Relaxed) % SMALL_BYTES + bytes < SMALL_BYTES
+            || can_allocate(wanted)
+    } else {
+        can_allocate(wanted) && wanted as u64 <= available_bytes()
+    };
+    if has_room { Ok(()) } else { Err(Error::NoRoom { what, bytes: wanted }) }
 }
 
 /// A limit such as `ulimit -v` shows in an allocation. Its pages are never touched.

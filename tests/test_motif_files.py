@@ -206,6 +206,10 @@ def test_transfac_records_of_log_odds_or_of_two_matrices(read, log):
     assert motifs[1].probabilities == pytest.approx(expected, abs=0.005)
 
 
+def test_rna_without_a_u_stays_rna_in_homers_format(read):
+    assert read(format_motifs(pm.Motif.from_sites(["GGAC"], "rna"), "homer"))[0].alphabet == "rna"
+
+
 def test_jaspar_sites(read):
     (motif,) = read(">M1 one 1\nttCACG\n>M1 one 2\nCATGaaa\n")
     assert motif == pm.Motif.from_sites(["CACG", "CATG"], id="M1", name="one")

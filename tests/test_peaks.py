@@ -336,6 +336,8 @@ def test_tables_are_read_by_their_columns(read, header, row, told, prefix):
         ('chrom,start,end,x\nchr1,5,9,"a\nchr1,5,9,b', "line 2: a quote is not closed"),
         ("chrom start end abs_summit\nchr1 5 9 70", "line 2: the summit 70 .* not a position"),
         ("chr1 5 9 a 0 +\nchr1 5 9 a 0 minos", 'line 2: the strand "minos" in column 6'),
+        ("chr1\t1 200\t1 565", 'line 1: the start "1 200"'),
+        ("peak_id,chr,start,end,strand\np,chr1,5,9,+", "from 0 or from 1"),
         ("chr1:9-5\nchr1:5-9", 'line 1: expected chromosome:start-end.*"chr1:9-5"'),
         ("chr1 100 1100 p 0 . 5.5 3.2 2.1 3\n" * 3, "column 10 holds summits, .* or counts"),
     ],

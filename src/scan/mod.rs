@@ -45,6 +45,8 @@ use crate::{Alphabet, Background, Error, Motif, Result, Sequences, complement, m
 
 /// The p-value threshold where none is given.
 pub const DEFAULT_PVALUE: f64 = 1e-4;
+/// About what a cell of a motif takes in its scores, its filter and its hits' copy of the scores.
+const CELL_BYTES: usize = 40;
 /// Motifs that a warning names.
 const MOTIFS_NAMED: usize = 3;
 
@@ -102,6 +104,8 @@ impl Scanner {
         let is_dna = alphabets.all(|alphabet| *alphabet == Alphabet::Dna);
         let strands = if is_dna && options.both_strands { 2 } else { 1 };
         let background = strand_background(options, alphabet, strands)?;
+        let cells: usize = motifs.iter().map(|motif| motif.probabilities().len()).sum();
+        memory::ensure("the motifs' scores", CELL_BYTES * cells)?;
         let prepare = |motif| {
             let matrix = ScoreMatrix::new(motif, &background, options.pseudocounts)?;
             let threshold =

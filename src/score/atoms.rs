@@ -90,8 +90,8 @@ impl Atoms {
         Self { steps, buckets, buckets_per_bit }
     }
 
-    pub fn len(&self) -> usize {
-        self.steps.len()
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.steps) + size_of_val(&*self.buckets)
     }
 
     pub fn pvalue(&self, deficit: f64) -> f64 {

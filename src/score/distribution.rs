@@ -17,8 +17,6 @@ const EXACT_WORDS: f64 = 1e8;
 const EXACT_SCORES: usize = 1 << 17;
 /// Enough for a wide motif whose columns are all alike to keep each of its scores.
 const LATTICE_SCORES: usize = 1 << 13;
-/// What the longest list takes while it is built.
-const LIST_BYTES: usize = 1 << 23;
 /// Forgives the rounding of a p-value that equals the threshold.
 const ROUNDING: f64 = 1.0 + 1e-12;
 
@@ -193,10 +191,7 @@ impl ScoreDistribution {
             };
             let (exact, threshold) = (self.exact_scores(), self.threshold * ROUNDING);
             let atoms = Atoms::new(&self.matrix, bound, (exact, self.pooling), threshold, monitor)?;
-            // Many long lists add up, and the next one must find room.
-            if atoms.len() > LATTICE_SCORES {
-                memory::ensure("the distributions of the scores", LIST_BYTES)?;
-            }
+            memory::ensure("the distributions of the scores", atoms.bytes())?;
             Ok(atoms)
         })
     }

@@ -10,6 +10,8 @@ pub(super) struct Homer<'a> {
     pub label: String,
     pub threshold: f64,
     pub nsites: Option<f64>,
+    /// Our own files end the header so, where the consensus has no U.
+    pub is_marked_rna: bool,
 }
 
 impl<'a> Homer<'a> {
@@ -29,6 +31,7 @@ impl<'a> Homer<'a> {
             label: if label.trim().is_empty() { cells[0].into() } else { label },
             threshold: cells[place].parse().ok().filter(|value: &f64| value.is_finite())?,
             nsites: nsites.filter(|n| n.is_finite() && *n > 0.0),
+            is_marked_rna: cells[place..].last() == Some(&"RNA"),
         };
         (homer.has_consensus() || has_tabs && place == 2).then_some(homer)
     }

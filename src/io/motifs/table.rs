@@ -104,12 +104,13 @@ impl Table {
         matches!(&self.row_letters[..], b"ACGT" | b"ACGU")
     }
 
-    /// Whether the table has a consensus with a U in it.
+    /// Whether the table has a consensus with a U in it, or is marked as RNA.
     pub fn spells_rna(&self) -> bool {
         let is_rna = |homer: Homer| {
-            homer.has_consensus()
-                && homer.consensus.len() == self.matrix.rows()
-                && homer.consensus.contains(['U', 'u'])
+            homer.is_marked_rna
+                || homer.has_consensus()
+                    && homer.consensus.len() == self.matrix.rows()
+                    && homer.consensus.contains(['U', 'u'])
         };
         self.homer().is_some_and(is_rna)
             || self.row_letters.contains(&b'U') && self.has_consensus_labels()

@@ -179,7 +179,9 @@ impl File<'_> {
         let consensus = motif.consensus().replace(['T', 'U'], &last);
         let given = motif.homer_threshold.filter(|threshold| threshold.is_finite());
         let threshold = given.unwrap_or_else(|| homer_threshold(motif));
-        writeln!(out, ">{consensus}\t{label}\t{threshold:.6}\t0\t0\tT:{}", motif.nsites())?;
+        // With no U to show it, the motif would read back as DNA.
+        let mark = if last == "U" && !consensus.contains('U') { "\tRNA" } else { "" };
+        writeln!(out, ">{consensus}\t{label}\t{threshold:.6}\t0\t0\tT:{}{mark}", motif.nsites())?;
         self.probabilities(out, motif, '\t')
     }
 

@@ -30,8 +30,8 @@ const START: [&str; 4] = ["chromstart", "start", "begin", "from"];
 const END: [&str; 4] = ["chromend", "end", "stop", "to"];
 const WIDTH: [&str; 6] = ["width", "length", "size", "len", "peakwidth", "peaklength"];
 /// Columns that only programs which count from 1 write: GenomicRanges, MACS, DiffBind, FIMO,
-/// BioMart and biomaRt.
-const FROM_ONE: [&str; 7] = [
+/// BioMart, biomaRt and HOMER.
+const FROM_ONE: [&str; 9] = [
     "seqnames",
     "abssummit",
     "conc",
@@ -39,6 +39,8 @@ const FROM_ONE: [&str; 7] = [
     "chromosomescaffoldname",
     "chromosomename",
     "foldenrichment",
+    "normalizedtagcount",
+    "findpeaksscore",
 ];
 
 /// Where the coordinates stand.
@@ -94,11 +96,11 @@ impl Columns {
                     table.names.first().is_none_or(|name| !name.is_empty())
                         && table.rows().all(is_strand)
                 }
-                [id, chromosome, _, _, strand, ..] => {
-                    id.starts_with("peakid")
-                        || !is_index(id) && chromosome == "chr" && strand == "strand"
+                [_, _, _, _, strand, ..] if strand == "strand" => {
+                    let id = table.names[0].to_lowercase();
+                    id.starts_with("peakid") || id == "geneid" || id.contains("(cmd")
                 }
-                [id, ..] => id.starts_with("peakid"),
+                _ => false,
             }
     }
 
@@ -228,7 +230,18 @@ fn place_fit<'a>(place: Place, cell: impl Fn(usize) -> &'a str) -> usize {
         }
         Place::Apart(columns) if columns.iter().any(|&at| cell(at).contains('\t')) => 0,
         Place::Apart([chromosome, start, end]) => {
-            match [start, end].map(|at| whole_number(cell(at))) {
+            // Grouped digits are refused later, and must not be split into two numbers.
+            let ungrouped = |text: &str| {
+                whole_number(&text.replace(|next: char| next == ',' || next.is_whitespace(), ""))
+            };
+            let is_grouped = |text: &str| {
+                text.split(|next: char| !next.is_ascii_digit())
+                    .skip(1)
+                    .all(|group| group.len() == 3)
+            };
+            let number =
+                |text| whole_number(text).or_else(|| ungrouped(text).filter(|_| is_grouped(text)));
+            match [start, end].map(|at| number(cell(at))) {
                 [Some(start), Some(end)] if !cell(chromosome).contains([' ', ';']) => {
                     3 + usize::from(start <= end) + usize::from(is_chromosome(cell(chromosome)))
                 }
