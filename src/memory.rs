@@ -8,8 +8,9 @@ use crate::{Error, Result};
 
 /// Less than this is not worth a look at the system.
 const SMALL_BYTES: usize = 1 << 22;
-/// Room for what a caller's estimate leaves out.
-const SPARE_BYTES: usize = 1 << 25;
+/// Room for what a caller's estimate leaves out. It is more than a thread's own heap can hold, so that
+/// what is found is there for every thread.
+const SPARE_BYTES: usize = 1 << 26;
 
 /// Fails with [`Error::NoRoom`] unless about `bytes` more can be allocated, and then filled.
 ///

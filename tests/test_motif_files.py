@@ -330,6 +330,7 @@ def test_jaspar_headers_keep_id_and_name_apart(read):
         ("1 100 200 5\n1 9000 9100 7\n2 50 70 1\n", "line 1: the rows' sums differ"),
         (TRANSFAC.replace("01  8", "01  1_000"), "line 4: a number has '_'"),
         (TRANSFAC.replace("01  8", "01  -8"), 'line 4: "-8" is negative'),
+        ("AC M1\n1 _\n", "line 2: 0 numbers"),
         ("Energy matrix\nA: 1\nC: -1\nG: 1\nT: 1\n", "no probability matrix"),
         (">M\nA 1 0 0 0\nA 0 1 0 0\nG 0 0 1 0\n", "the letters AAG"),
         (ROWS + "NA NA NA NA\n" + ROWS, 'line 4: "NA" is not'),

@@ -112,7 +112,7 @@ impl Record {
                 Err(source.error(format!("motif {id:?} has no matrix")))
             };
         }
-        if let Some(&(_, line)) = self.underscored.first() {
+        if let Some(&(_, line)) = self.underscored.first().filter(|_| self.matrix.columns() > 0) {
             let sums: Vec<f64> = self.matrix.iter().map(|row| row.iter().sum()).collect();
             let usual = median_sites(&mut sums.clone());
             if !self
