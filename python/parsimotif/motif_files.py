@@ -57,7 +57,10 @@ def format_motifs(motifs: MotifSource, format: str = "meme", *, alphabet: str | 
     T [ 0 0 ]
     """
     alphabet = None if alphabet is None else text("alphabet", alphabet)
-    return _native.format_motifs(as_motifs(motifs), text("format", format), alphabet)
+    motifs = as_motifs(motifs)
+    # Only a discovered motif knows its strands.
+    both_strands = not motifs or any(getattr(motif, "both_strands", True) for motif in motifs)
+    return _native.format_motifs(motifs, text("format", format), alphabet, both_strands)
 
 
 def as_motifs(source: Any, name: str = "motifs") -> list[Motif]:

@@ -216,11 +216,6 @@ impl<'a> Source<'a> {
         Kind::of_file(&self.head)
     }
 
-    /// Whether the file's first lines are those of FASTA, FASTQ or a list of sequences.
-    pub fn holds_sequences(&self) -> bool {
-        matches!(self.kind(), Some(Kind::Fasta | Kind::Fastq | Kind::List))
-    }
-
     /// Adds to a fault of the format what the file looks like, unless that is an `expected` kind.
     pub(crate) fn explain(&self, mut error: Error, expected: &[Kind]) -> Error {
         if let Error::Format { message, .. } = &mut error

@@ -30,7 +30,7 @@ mod _native {
         motif::{checked_motif, closest_matches, consensus, format_motifs, motif_from_counts},
         motif::{motif_from_probabilities, motif_from_sites, motif_information},
         motif::{read_motifs, reverse_complement},
-        peaks::read_peaks,
+        peaks::{read_control, read_peaks},
         profile::{AlignedRows, Pssm, PssmFile, PssmStream, pssm_extension, write_pssms},
         pseudocount::Model,
         scan::{HitWriter, ScanQueries, best_scores, concatenate_hits, count_hits},

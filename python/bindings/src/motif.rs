@@ -112,10 +112,12 @@ pub fn format_motifs(
     motifs: Vec<Object>,
     format: &str,
     alphabet: Option<&str>,
+    both_strands: bool,
 ) -> PyResult<String> {
     let motifs: Vec<_> = motifs.iter().map(whole_motif).collect::<PyResult<_>>()?;
     let (format, alphabet) = (parse(format)?, parse_optional(alphabet)?);
-    py.detach(|| motifs::format_motifs(&motifs, format, alphabet.as_ref())).or_raise()
+    py.detach(|| motifs::format_stranded_motifs(&motifs, format, alphabet.as_ref(), both_strands))
+        .or_raise()
 }
 
 /// The index, offset, strand and similarity of each match.

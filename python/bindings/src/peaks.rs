@@ -40,6 +40,23 @@ pub fn read_peaks<'py>(
     Ok((Encoded(peaks.sequences), regions))
 }
 
+/// The sequences of a file of sequences or of peaks.
+#[pyfunction]
+pub fn read_control(
+    path: PathBuf,
+    genome: PathBuf,
+    size: Option<usize>,
+    alphabet: &str,
+    both_strands: bool,
+    job: Job,
+) -> PyResult<Encoded> {
+    let options = PeakOptions { size, ..PeakOptions::for_search(parse(alphabet)?, both_strands) };
+    job.run(|monitor| {
+        peaks::read_sequences_or_peaks(Source::open(path, monitor)?, genome, &options, monitor)
+    })
+    .map(Encoded)
+}
+
 /// The places of a `parsimotif.Peaks`.
 pub fn regions(peaks: &Object) -> PyResult<Vec<Region>> {
     let chromosomes: Vec<String> = peaks.getattr("chromosomes")?.extract()?;

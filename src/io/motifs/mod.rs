@@ -10,7 +10,7 @@ mod tables;
 mod transfac;
 mod write;
 
-pub use write::{MotifFormat, format_motifs, write_motifs};
+pub use write::{MotifFormat, format_motifs, format_stranded_motifs, write_motifs};
 
 use super::Source;
 use super::kind::Kind;

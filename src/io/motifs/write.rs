@@ -97,6 +97,16 @@ pub fn format_motifs(
     format: MotifFormat,
     alphabet: Option<&Alphabet>,
 ) -> Result<String> {
+    format_stranded_motifs(motifs, format, alphabet, true)
+}
+
+/// [`format_motifs`] for motifs of DNA that may not lie on `both_strands`, which MEME's header says.
+pub fn format_stranded_motifs(
+    motifs: &[Motif],
+    format: MotifFormat,
+    alphabet: Option<&Alphabet>,
+    both_strands: bool,
+) -> Result<String> {
     let shared = alphabet.or(motifs.first().map(Motif::alphabet)).unwrap_or(&Alphabet::Dna);
     let fits =
         |own: &Alphabet| own == shared || alphabet.is_some() && own.shares_codes_with(shared);
@@ -107,13 +117,14 @@ pub fn format_motifs(
     if !format.can_hold(shared) {
         refuse!("format", "{} cannot hold {shared}", format.name());
     }
-    Ok(File { motifs, format, letters: Letters::sorted(shared) }.to_string())
+    Ok(File { motifs, format, letters: Letters::sorted(shared), both_strands }.to_string())
 }
 
 struct File<'a> {
     motifs: &'a [Motif],
     format: MotifFormat,
     letters: Letters,
+    both_strands: bool,
 }
 
 impl fmt::Display for File<'_> {
@@ -149,7 +160,11 @@ impl File<'_> {
             writeln!(out, "ALPHABET= {}\n", self.letters.chars().collect::<String>())?;
         }
         if alphabet.is_nucleotide() {
-            writeln!(out, "strands: {}\n", if *alphabet == Alphabet::Dna { "+ -" } else { "+" })?;
+            writeln!(
+                out,
+                "strands: {}\n",
+                if *alphabet == Alphabet::Dna && self.both_strands { "+ -" } else { "+" }
+            )?;
         }
         let first = self.motifs.first().and_then(Motif::background);
         let shared = first.filter(|_| self.motifs.iter().all(|motif| motif.background() == first));

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use super::Source;
 use super::delimited::listed;
 use super::kind::Kind;
+use super::{Source, read_sequences};
 use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
 use crate::{complement, limits, memory};
 use table::{Peak, PeakTable};
@@ -123,6 +123,21 @@ pub fn read_peaks_with_signal(
     let table = read_table(&mut source, options)?;
     let signal = table.values(&source, column)?;
     Ok((cut(&source, table, genome.as_ref(), options, monitor)?, signal))
+}
+
+/// Reads a file that holds either sequences, or peaks to cut out of `genome`.
+pub fn read_sequences_or_peaks(
+    source: Source,
+    genome: impl AsRef<Path>,
+    options: &PeakOptions,
+    monitor: &dyn Monitor,
+) -> Result<Sequences> {
+    match source.kind() {
+        Some(Kind::Fasta | Kind::Fastq | Kind::List) => {
+            read_sequences(source, Some(options.alphabet.clone()))
+        }
+        _ => Ok(read_peaks(source, genome, options, monitor)?.sequences),
+    }
 }
 
 fn read_table(source: &mut Source, options: &PeakOptions) -> Result<PeakTable> {
