@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArrayMethods};
 use parsimotif::io::hits::{self, Layout};
 use parsimotif::io::{self, Output, Source};
 use parsimotif::scan::{Census, Hits, Options, Scanner};
-use parsimotif::{Background, Monitor, Motif, Region, Sequences};
+use parsimotif::{Background, Monitor, Motif, Region, Sequences, memory};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -18,6 +18,9 @@ use crate::job::Job;
 use crate::motif::MotifArgument;
 use crate::peaks::regions;
 use crate::sequences::Encoded;
+
+/// About what the copy of a usual motif takes.
+const MOTIF_BYTES: usize = 1024;
 
 /// A `parsimotif._options.HitOptions`.
 fn options(given: &Object, background: Option<Background>) -> PyResult<Options> {
@@ -41,6 +44,7 @@ impl Request<'_> {
         job: &Job,
         work: impl FnOnce(Scanner, &Sequences, &dyn Monitor) -> parsimotif::Result<T> + Send,
     ) -> PyResult<T> {
+        memory::ensure("the motifs", MOTIF_BYTES * self.motifs.len()).or_raise()?;
         let motifs = self.motifs.into_iter().map(MotifArgument::into_motif);
         let (motifs, sequences) = (motifs.collect::<PyResult<Vec<_>>>()?, &self.encoded.get().0);
         let of_motifs = motifs.first().map_or(sequences.alphabet(), Motif::alphabet);
