@@ -86,3 +86,14 @@ def shuffle_pairs(text, rng: random.Random):
         else:
             path.append(stack.pop())
     return "".join(reversed(path))
+
+
+def auroc(motif, sequences, negatives):
+    """How often a sequence's best window beats a negative's, against the negatives' amino acids."""
+    background = negatives if motif.alphabet == "protein" else None
+    real, other = (
+        np.nan_to_num(pm.best_scores([motif], each, background=background).ravel(), nan=-1e9)
+        for each in (sequences, negatives)
+    )
+    ranks = sum(np.searchsorted(np.sort(other), real, side) for side in ("left", "right"))
+    return ranks.mean() / 2 / len(other)

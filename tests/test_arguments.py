@@ -345,5 +345,5 @@ def test_an_unknown_option_is_refused(function, option):
 
 
 def test_help_shows_each_option_with_its_default():
-    assert inspect.signature(pm.discover).parameters["site_model"].default == "zoops"
+    assert inspect.signature(pm.discover).parameters["site_model"].default == "auto"
     assert "site_model: sites per sequence" in pm.discover.__doc__

@@ -82,8 +82,10 @@ def test_bits_saved_is_what_a_literal_code_saves():
     letter_bits = -np.log2((np.bincount(codes.ravel()) + 0.5) / (codes.size + 2))
     starts = np.array(list(itertools.product(range(6), repeat=6)))
     sites = codes[np.arange(6)[:, None], starts[..., None] + np.arange(14)]
-    columns = pm.mdl.description_length(np.eye(4)[sites].sum(1)).sum(1)
-    savings = letter_bits[sites].sum((1, 2)) - columns - 6 * np.log2(6)
+    free = pm.mdl.description_length(np.eye(4)[sites].sum(1))
+    empty = letter_bits[sites].sum(1)
+    columns = -np.log2(15 / 16 * 2**-free + 1 / 16 * 2**-empty).sum(1)
+    savings = letter_bits[sites].sum((1, 2)) - columns - 6 * np.log2(6) - 1
     assert motif.bits_saved == pytest.approx(logsumexp(savings * np.log(2)) / np.log(2), abs=0.1)
 
 
@@ -260,14 +262,16 @@ def test_duplicates_count_once_but_get_their_sites():
 
 
 @pytest.mark.parametrize("identity", [0.95, 0.85])
-def test_an_interspersed_repeat_is_no_motif(identity):
+def test_an_interspersed_repeat_is_marked_and_comes_after_the_motif(identity):
     rng = np.random.default_rng(25)
     element = matrix(random_word(rng, 300), identity)
     pieces = [
         plant(rng, 1, 100, (element[start : start + 100], 1)).texts[0]
         for start in rng.integers(0, 200, 250)
     ]
-    assert_finds(pm.discover(planted(26, 1000, 0.2).texts + pieces), WORD)
+    first, *others = pm.discover(planted(26, 1000, 0.2).texts + pieces)
+    assert matches(first, WORD) and first.repeat is None
+    assert {motif.repeat for motif in others} == {"wide"}
 
 
 def test_motifs_at_fixed_places_are_no_repeat():
@@ -287,7 +291,7 @@ def test_a_common_motif_leads_a_rare_long_one():
         (matrix("GATAAGC", 0.97), 0.35),
     )
     first, second = pm.discover(data.texts)
-    assert matches(first, "GATAAGC") and first.bits_saved < second.bits_saved
+    assert matches(first, "GATAAGC") and first.bits_saved > second.bits_saved
     assert matches(pm.discover(data.texts, discriminative=False)[0], long)
 
 

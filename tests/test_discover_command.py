@@ -118,7 +118,7 @@ def test_known_motifs_name_the_results(cli, tmp_path):
     ]
     pm.write_motifs(known, tmp_path / "known.meme")
     lines = cli("discover", PEAKS, "--known", tmp_path / "known.meme").stdout.splitlines()
-    assert [line.split()[6] for line in lines] == ["closest", "NFE2", "GATA"]
+    assert [line.split()[7] for line in lines] == ["closest", "NFE2", "GATA"]
     match = pm.discover(PEAKS, known=known)[1].matches[0]
     assert (match.index, match.offset, match.strand) == (0, 0, -1)
 

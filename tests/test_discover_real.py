@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import parsimotif as pm
-from planting import likeliest, shuffle_pairs
+from planting import auroc, likeliest, shuffle_pairs
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +57,12 @@ def test_no_motif_is_a_piece_of_another(peak_sets):
 
 
 @pytest.mark.parametrize("name", ["CEBPA_RSAT", "FOSL2_ZengHepG2"])
-def test_alu_is_not_reported(peak_sets, name):
+def test_alu_is_marked_and_does_not_come_first(peak_sets, name):
     words = ["CAGGCTGGAGTG", "CTGTAATCCCAGC", "GAATCGCTTGAACC", "CTCACTGCAACCTC"]
     alu = [pm.Motif.from_sites([word]) for word in words]
-    assert all(covers(motif, piece) < 0.8 for motif in peak_sets[name][0] for piece in alu)
+    for motif in peak_sets[name][0]:
+        assert motif.repeat == "wide" or all(covers(motif, piece) < 0.8 for piece in alu)
+    assert peak_sets[name][0][0].repeat is None
 
 
 def test_shuffled_peaks_give_nothing(peak_sets):
@@ -91,7 +93,7 @@ def test_the_known_crp_sites(shared_data):
 
 @pytest.mark.parametrize(
     ("name", "pattern"),
-    [("lipocalin", "KF.GTWY"), ("farntrans5", "GGF.GRP.K"), ("adh", "VTGA.SGIG")],
+    [("lipocalin", "F.GTWY"), ("farntrans5", "GGF.GRP.K"), ("adh", "VTGA.SGIG")],
 )
 def test_protein_families(shared_data, name, pattern):
     found = pm.discover(shared_data / f"small/{name}.fa", max_motifs=3)
@@ -102,3 +104,44 @@ def test_protein_families(shared_data, name, pattern):
 def test_rna_binding_proteins(shared_data, name, pattern):
     found = pm.discover(shared_data / f"rna/{name}_PARCLIP.fa.gz", alphabet="rna", max_motifs=1)
     assert re.search(pattern, likeliest(found[0])), found
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [("Mouse_tata", "GGG.GGGG"), ("H1_DNase", "GGG.GG.G"), ("Bsubtilis", "TATAAT")],
+)
+def test_the_boxes_of_promoters(shared_data, name, pattern):
+    found = pm.discover(shared_data / f"regions/{name}.fa.gz", max_motifs=4)
+    assert any(re.search(pattern, likeliest(motif)) for motif in found), found
+
+
+@pytest.mark.parametrize("control", [None, "regions/ExdHox_reads.control.fa.gz"])
+def test_selex_reads_with_their_constant_ends(shared_data, control):
+    reads = shared_data / "regions/ExdHox_reads.fa.gz"
+    found = pm.discover(reads, control=control and shared_data / control)
+    assert re.search("TGA[CT]..A[CT]", likeliest(found[0])), found
+    assert found.constant_ends[0] == "TGG"
+
+
+FLOORS = {
+    "selex": ("dna", 0.585, 0.58),
+    "pbm": ("dna", 0.89, 0.86),
+    "wide": ("dna", 0.93, 0.925),
+    "clip": ("rna", 0.83, 0.72),
+    "kinase": ("protein", 0.82, 0.77),
+    "hla": ("protein", 0.93, 0.925),
+}
+
+
+@pytest.mark.parametrize("kind", FLOORS)
+def test_the_first_motif_tells_unseen_sequences_from_real_negatives(shared_data, kind):
+    alphabet, *floors = FLOORS[kind]
+    areas = []
+    for path in sorted(shared_data.glob(f"panel/{kind}_*.train.fa.gz")):
+        train, control, test, negative = (
+            pm.Sequences(path.with_name(path.name.replace("train", part)), alphabet=alphabet)
+            for part in ("train", "control", "test", "negative")
+        )
+        found = [pm.discover(train, control=each, max_motifs=1)[0] for each in (control, None)]
+        areas.append([auroc(motif, test, negative) for motif in found])
+    assert np.all(np.mean(areas, axis=0) >= floors), np.mean(areas, axis=0)

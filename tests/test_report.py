@@ -94,6 +94,7 @@ def test_each_motif_has_its_figures_and_both_logos(dna):
     for rank, motif in enumerate(dna, 1):
         assert page.facts(f".//*[@id='motif-{rank}']") == {
             "bits saved": f"{motif.bits_saved:,.1f}".replace("-", "−"),
+            "E-value": f"{2**-motif.bits_saved:.2g}".replace("-", "−"),
             "of sequences": f"{motif.share:.1%}",
             "sites": f"{len(motif.sites):,}",
             "columns": str(motif.width),

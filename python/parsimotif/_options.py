@@ -33,18 +33,18 @@ class SearchOptions(TypedDict, total=False):
     max_motifs: Annotated[int | None, Option(None, "report at most this many motifs", least=1)]
     min_motifs: Annotated[int, Option(0, "report this many even if they save no bits")]
     site_model: Annotated[
-        Literal["zoops", "oops", "anr"],
-        Option("zoops", "sites per sequence: zero or one, exactly one, or any number"),
+        Literal["auto", "zoops", "oops", "anr"],
+        Option("auto", "sites per sequence: what saves most, zero or one, one, or any number"),
     ]
     width: Annotated[int | None, Option(None, "a fixed width, in place of the best", least=1)]
-    min_width: Annotated[int | None, Option(None, "the least width, 6 by default", least=1)]
+    min_width: Annotated[int | None, Option(None, "the least width: 4 bases, 2 residues", least=1)]
     max_width: Annotated[int | None, Option(None, "the greatest width, 30 by default", least=1)]
     both_strands: Annotated[bool | None, _STRANDS._replace(default=None)]
     palindromes: Annotated[bool, Option(False, "only motifs that equal their reverse complement")]
     mask_lower_case: Annotated[bool, _MASK]
     mask_repeats: Annotated[bool, Option(True, "mask duplicates and repeats", "--keep-repeats")]
     discriminative: Annotated[
-        bool, Option(True, "rank and sharpen motifs against shuffles", "--no-discriminative")
+        bool, Option(True, "train matrices against the control or shuffles", "--no-discriminative")
     ]
     background_order: Annotated[int | None, Option(None, "of the chain; by default up to 2")]
     seed: Annotated[int, _SEED]

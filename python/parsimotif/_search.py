@@ -16,7 +16,18 @@ if TYPE_CHECKING:
     from .comparison import Match
     from .sequences import Sequences
 
-_HEADER = ("motif", "consensus", "width", "bits_saved", "sites", "share")
+# Each column's layout, and the figure without which it is left out.
+_COLUMNS = {
+    "motif": ("{id}", "id"),
+    "consensus": ("{consensus}", "consensus"),
+    "width": ("{width}", "consensus"),
+    "bits_saved": ("{bits_saved:.1f}", "bits_saved"),
+    "sites": ("{sites}", "sites"),
+    "share": ("{share:.1%}", "share"),
+    "control": ("{control_share:.1%}", "control_share"),
+    "fold": ("{fold:.1f}", "fold"),
+    "evalue": ("{evalue}", "log10_evalue"),
+}
 
 
 def search_options(given: Mapping[str, object]) -> SearchOptions:
@@ -74,17 +85,40 @@ def _read(
     return sequences._encoded, sequences
 
 
-def table(figures: Sequence[Mapping[str, Any]], matches: "Sequence[Sequence[Match]]") -> str:
-    """Lays out the figures of each motif, and its closest match."""
+def evalue_text(log10: float) -> str:
+    """An E-value, which may be too small for a float."""
+    if log10 > -300:
+        return f"{10 ** min(log10, 300):.2g}"
+    return f"{10 ** (log10 % 1):.1f}e{log10 // 1:.0f}"
+
+
+def remarks(row: Mapping[str, Any], alphabet: str) -> list[str]:
+    """What sets a motif apart from an ordinary one."""
+    said = {
+        "saves nothing: may be chance": row["bits_saved"] <= 0,
+        "part of a wider element": row["repeat"] == "wide",
+        "tandem repeat": row["repeat"] == "tandem",
+        "one strand": alphabet == "dna" and not row["both_strands"],
+    }
+    return [remark for remark, holds in said.items() if holds]
+
+
+def table(
+    figures: Sequence[Mapping[str, Any]], matches: "Sequence[Sequence[Match]]", alphabet: str
+) -> str:
+    """Lays out the figures of each motif, its closest match, and any remarks."""
     if not figures:
         return "No motif shortens the description of these sequences."
-    layout = ("{id}", "{consensus}", "{width}", "{bits_saved:.1f}", "{sites}", "{share:.1%}")
-    cells = [_HEADER] + [
-        tuple(cell.format(**row, width=len(row["consensus"])) for cell in layout) for row in figures
-    ]
+    columns = {
+        name: layout for name, (layout, key) in _COLUMNS.items() if figures[0][key] is not None
+    }
+    cells = [tuple(columns)]
+    for row in figures:
+        derived = {"width": len(row["consensus"]), "evalue": evalue_text(row["log10_evalue"] or 0)}
+        cells.append(tuple(layout.format(**row, **derived) for layout in columns.values()))
     labels = [f"{each[0].label} ({each[0].similarity:.2f})" if each else "" for each in matches]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    alignments = (str.ljust, str.ljust, *[str.rjust] * (len(layout) - 2))
+    alignments = (str.ljust, str.ljust, *[str.rjust] * (len(columns) - 2))
     lines = [
         [align(cell, width) for align, cell, width in zip(alignments, row, widths, strict=True)]
         for row in cells
@@ -92,5 +126,5 @@ def table(figures: Sequence[Mapping[str, Any]], matches: "Sequence[Sequence[Matc
     for line, label in zip(lines, ["closest", *labels] if any(labels) else [], strict=False):
         line.append("".join(letter if letter.isprintable() else " " for letter in label))
     for line, row in zip(lines[1:], figures, strict=True):
-        line += ["(saves nothing: may be chance)"] * (row["bits_saved"] <= 0)
+        line += [f"({remark})" for remark in remarks(row, alphabet)]
     return "\n".join("  ".join(line).rstrip() for line in lines)

@@ -42,7 +42,8 @@ class Sites(Table):
         start: The first letter, counted from 0 on the forward strand.
         end: The position after the last letter.
         strand: 1, or -1 where the motif reads along the reverse strand.
-        posterior: The probability of a site at this start, on either strand.
+        posterior: The probability of a site at this start, on either strand, if every start is
+            as likely.
         offset: From the sequence's centre to the site's, in letters.
     """
 
@@ -76,17 +77,34 @@ class DiscoveredMotif(Motif):
     """A motif that `discover` found. Its id gives its rank, and its name is its consensus.
 
     Attributes:
-        bits_saved: How much shorter it makes the sequences' description, its own cost included.
-            With a control, at most what its higher rate than the control's saves.
-        share: The expected share of the sequences that hold it.
-        sites: The likeliest window wherever a site is more likely than not.
+        bits_saved: How much shorter it makes the description, its own cost included.
+        log10_evalue: The logarithm of 2^-bits_saved, which bounds the chance of so good a motif.
+        share: The share of the sequences that have one of its sites.
+        control_share: With a control, the share of that with a site.
+        fold: With a control, `share` over `control_share`. A control with no site counts as
+            having one.
+        site_model: "zoops", "oops" or "anr".
+        both_strands: Whether it lies on both strands.
+        repeat: "wide" if it is part of an element wider than the widest motif, "tandem" if it is
+            one short unit over and over, and otherwise None.
+        sites: Its best matches, wherever in their sequences they lie.
         matches: The closest motifs of `known`, best first.
     """
 
     bits_saved: float
     share: float
+    control_share: float | None = None
+    fold: float | None = None
+    site_model: str = "zoops"
+    both_strands: bool = True
+    repeat: str | None = None
     sites: Sites
     matches: list[Match]
+
+    def _figures(self) -> dict[str, Any]:
+        """Its row of the table."""
+        names = ("id", "consensus", "log10_evalue", *DiscoveredMotif.__annotations__)
+        return {name: getattr(self, name) for name in names} | {"sites": len(self.sites)}
 
     @property
     def significant(self) -> bool:
@@ -108,12 +126,15 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
     Attributes:
         motifs: The motifs; the result itself can be indexed and iterated too.
         sequences: What was searched.
-        background: The composition of the letters that were searched.
+        background: The composition of the sequences.
         background_order: The order of the background's Markov chain.
         skipped_letters: Letters left out as ambiguous, or as lower case on request.
-        repeated_letters: Letters left out of the search as copies of earlier ones.
+        repeated_letters: Letters left out of the search as copies of others.
         skipped_sequences: Sequences with no room for a motif of the least width.
         settings: The arguments of the search.
+        constant_ends: The letters that all the sequences begin with, and end with.
+        set_aside: Motifs that are not reported: variants of one that is, and those that the
+            control has as often.
         version: The version of parsimotif that ran it.
     """
 
@@ -125,6 +146,8 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
     repeated_letters: int
     skipped_sequences: int
     settings: dict[str, Any]
+    constant_ends: tuple[str, str] = ("", "")
+    set_aside: int = 0
     version: str = field(default_factory=lambda: _native.__version__)
 
     def write(self, path: Path, format: str = "meme") -> None:
@@ -168,5 +191,5 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         return self.motifs[index]
 
     def __repr__(self) -> str:
-        figures = [vars(m) | {"consensus": m.consensus, "sites": len(m.sites)} for m in self]
-        return table(figures, [motif.matches for motif in self])
+        figures = [motif._figures() for motif in self]
+        return table(figures, [motif.matches for motif in self], self.sequences.alphabet)

@@ -129,7 +129,7 @@ class Motif:
 
     @property
     def consensus(self) -> str:
-        """The likeliest letter of each column; for nucleotides, in IUPAC codes."""
+        """Each column's likeliest letter: in IUPAC codes, or x where a protein's says little."""
         return _native.consensus(self)
 
     def information(self, *, background: ArrayLike | None = None) -> Floats:

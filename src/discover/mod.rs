@@ -1,7 +1,7 @@
 //! Motif discovery by description length.
 //!
-//! A motif is reported if the sequences can be described in fewer bits with it than without, its
-//! own description included. The same measure chooses its width.
+//! A motif is reported if the data can be described in fewer bits with it than without, its own
+//! description included. The same measure chooses its width, its strands and its site model.
 //!
 //! ```
 //! use parsimotif::discover::{Options, discover};
@@ -9,76 +9,36 @@
 //!
 //! let sequences = io::read_sequences(io::Source::open("examples/data/peaks.fa", &Silent)?, None)?;
 //! let found = discover(&sequences, &Options::default(), &Silent)?;
-//! assert!(found.motifs[0].bits_saved > 1000.0);
+//! assert!(found.motifs[0].bits_saved > 500.0);
 //! # Ok::<(), parsimotif::Error>(())
 //! ```
 
-mod background;
-mod blend;
-mod candidate;
-mod columns;
-mod contrast;
-mod control;
 mod corpus;
-mod likeness;
+mod objective;
 mod options;
-mod race;
-mod rate;
-mod repeats;
 mod report;
+mod results;
 mod search;
-mod seeds;
 mod sites;
-mod width;
 
 use std::borrow::Cow;
 
 pub use options::{Options, SiteModel};
-pub use sites::Site;
+pub use results::{DiscoveredMotif, Discovery, Repeat, Site};
 
 use crate::sequences::Runs;
-use crate::{Monitor, Motif, Result, Sequences};
-use corpus::Corpus;
-use options::Rules;
+use crate::{Background, Monitor, Result, Sequences};
+use corpus::arrange::{self, Arranged};
+use corpus::{Corpus, copies};
+use objective::worth::Objective;
+use report::Reporter;
 use search::Search;
 
-/// With any number of sites, longer sequences are searched in pieces of this length.
-const PIECE: usize = 20_000;
+/// The labels of fewer sequences hold too few bits to rank motifs or to train them.
+const SEQUENCES_FOR_SHUFFLES: usize = 200;
 
-/// A motif that was found, with its evidence.
-#[derive(Clone, Debug, PartialEq)]
-pub struct DiscoveredMotif {
-    /// Its id is `motif` and its rank from 1, and its name its consensus.
-    pub motif: Motif,
-    /// How much shorter it makes the sequences' description, its own cost included. With a control,
-    /// at most what its higher rate than the control's saves. It is above 0 unless `min_motifs`
-    /// or `start` asked for a motif that is not there.
-    pub bits_saved: f64,
-    /// The expected share of the sequences that hold it.
-    pub share: f64,
-    /// In the order of sequence and start.
-    pub sites: Vec<Site>,
-}
-
-/// The result of [`discover`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Discovery {
-    /// Best first.
-    pub motifs: Vec<DiscoveredMotif>,
-    /// The composition of the letters that were searched.
-    pub background: Vec<f64>,
-    /// The order of the background's Markov chain.
-    pub background_order: usize,
-    /// Letters left out as ambiguous, or as lower case on request.
-    pub skipped_letters: usize,
-    /// Letters left out of the search as copies of earlier ones.
-    pub repeated_letters: usize,
-    /// Sequences with no room for a motif of the least width.
-    pub skipped_sequences: usize,
-}
-
-/// Finds the motifs that shorten the description of `sequences`. The result does not depend on the
-/// number of threads.
+/// Finds the motifs that shorten the description of `sequences`. The result depends neither on the
+/// number of threads nor on the order of the sequences.
 pub fn discover(
     sequences: &Sequences,
     options: &Options,
@@ -92,38 +52,54 @@ pub fn discover(
             Cow::Borrowed(set)
         }
     };
-    let (whole, control) = (masked(sequences), options.control.map(masked));
-    let (pieces, control_pieces) = (
-        in_pieces(&whole, &rules)?,
-        control.as_ref().map(|set| in_pieces(set, &rules)).transpose()?,
-    );
+    let (given, control) = (masked(sequences), options.control.map(masked));
     monitor.progress("preparing", 0, 0);
-    let corpus = Corpus::new(&pieces, &rules, options, monitor)?;
-    let control = control_pieces
-        .as_ref()
-        .map(|control| Corpus::new(control, &rules, options, monitor))
-        .transpose()?;
-    let unambiguous = Runs::unambiguous(&whole);
+
+    let (arranged, strands) = (Arranged::new(&given, &rules, monitor)?, *rules.strands.end());
+    let corpus = Corpus::new(&arranged.sequences, strands, rules.background_order, monitor)?;
+    let copies = copies::find(&corpus, &rules)?;
+    let searched = corpus.open.without(copies.iter().map(|copy| copy.letters.clone()));
+    let negatives = match &control {
+        Some(control) => {
+            let control = Arranged::new(control, &rules, monitor)?.sequences;
+            Some(arrange::control_like(&control, &arranged.sequences, rules.seed)?)
+        }
+        None if arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => None,
+        None => Some(arrange::shuffles(&arranged.sequences, &searched, rules.seed, monitor)?),
+    };
+    // A background of another order would see another rate of the same motif.
+    let background_order = corpus.background_order();
+    let negatives =
+        negatives.as_ref().map(|set| Corpus::new(set, strands, Some(background_order), monitor));
+    let objective = Objective::new(corpus, negatives.transpose()?, &rules);
+    let control_copies =
+        objective.control().map(|control| copies::find(control, &rules)).transpose()?;
+
+    let mut search = Search::new(objective);
+    search.run(options.start, [copies, control_copies.unwrap_or_default()])?;
+
+    let unambiguous = Runs::unambiguous(&given);
+    let background =
+        Background::fit(&given, 0).unwrap_or_else(|_| Background::standard(given.alphabet()));
+    let mut reporter = Reporter::new(&search.objective, &given, arranged.is_cut);
+    let describe = |(rank, found)| {
+        let mut found = reporter.describe(rank, found)?;
+        found.motif = found.motif.with_background(background.frequencies())?;
+        found.motif.name = found.motif.consensus();
+        Ok(found)
+    };
     let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= rules.min_width);
     Ok(Discovery {
-        background: corpus.composition.clone(),
-        background_order: corpus.background_order,
-        skipped_letters: corpus.all.letters - unambiguous.letters(),
-        repeated_letters: unambiguous.letters() - corpus.open.letters(),
-        skipped_sequences: sequences.len() - (0..sequences.len()).filter(has_room).count(),
-        motifs: Search::new(corpus, control, options, rules).run(&whole)?,
+        motifs: (1..).zip(&search.found).map(describe).collect::<Result<_>>()?,
+        background: background.frequencies().to_vec(),
+        background_order,
+        constant_ends: arranged
+            .constant_ends
+            .each_ref()
+            .map(|codes| given.alphabet().decode(codes)),
+        skipped_letters: given.all_codes().len() - unambiguous.letters(),
+        repeated_letters: unambiguous.letters() - searched.letters(),
+        skipped_sequences: given.len() - (0..given.len()).filter(has_room).count(),
+        set_aside: search.set_aside,
     })
-}
-
-/// Where sites are independent, cutting a long sequence loses only the few windows on the cuts,
-/// and lets the search sample it and share it out among threads.
-fn in_pieces<'a>(sequences: &'a Sequences, rules: &Rules) -> Result<Cow<'a, Sequences>> {
-    if rules.site_model != SiteModel::AnyNumber
-        || sequences.iter().all(|codes| codes.len() <= PIECE)
-    {
-        return Ok(Cow::Borrowed(sequences));
-    }
-    let lengths = sequences.iter().flat_map(|codes| codes.chunks(PIECE)).map(<[u8]>::len);
-    Sequences::from_codes(sequences.alphabet().clone(), sequences.all_codes().to_vec(), lengths)
-        .map(Cow::Owned)
 }

@@ -1,22 +1,22 @@
 //! The choices of a search.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::background::WordCounts;
 use crate::limits::{self, Limit};
 use crate::{Alphabet, Error, Motif, Result, Sequences};
 
-const MIN_WIDTH: usize = 6;
 const MAX_WIDTH: usize = 30;
-/// With fewer sequences, a comparison with shuffles is all noise.
-const SEQUENCES_TO_DISCRIMINATE: usize = 200;
 const MIN_MOTIFS: Limit = Limit { what: "min_motifs", most: 1000 };
 
 /// How many sites a sequence may hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SiteModel {
-    /// `zoops`: none or one.
+    /// `auto`: for each motif, whichever of the others saves most.
     #[default]
+    Auto,
+    /// `zoops`: none or one.
     ZeroOrOne,
     /// `oops`: exactly one.
     One,
@@ -24,17 +24,25 @@ pub enum SiteModel {
     AnyNumber,
 }
 
+impl SiteModel {
+    /// The name that [`str::parse`] reads.
+    pub fn name(self) -> &'static str {
+        ["auto", "zoops", "oops", "anr"][self as usize]
+    }
+}
+
 impl FromStr for SiteModel {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
         match name.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
             "zoops" => Ok(Self::ZeroOrOne),
             "oops" => Ok(Self::One),
             "anr" => Ok(Self::AnyNumber),
             _ => Err(Error::argument(
                 "site_model",
-                format!("{name:?} is not \"zoops\", \"oops\" or \"anr\""),
+                format!("{name:?} is not \"auto\", \"zoops\", \"oops\" or \"anr\""),
             )),
         }
     }
@@ -51,11 +59,11 @@ pub struct Options<'a> {
     pub control: Option<&'a Sequences>,
     /// How many sites a sequence may hold.
     pub site_model: SiteModel,
-    /// The least width: 6, or `max_width` if that is less.
+    /// The least width: 4 bases or 2 amino acids, or `max_width` if that is less.
     pub min_width: Option<usize>,
     /// The greatest width: 30, or `min_width` or the width of `start` if that is more.
     pub max_width: Option<usize>,
-    /// Whether sites may lie on the other strand. By default they may for DNA alone.
+    /// Whether sites lie on both strands. By default each motif in DNA has what saves most.
     pub both_strands: Option<bool>,
     /// Look only for motifs that equal their reverse complement.
     pub palindromes: bool,
@@ -63,14 +71,14 @@ pub struct Options<'a> {
     pub start: Option<&'a Motif>,
     /// Leave out the letters that were written in lower case.
     pub mask_lower_case: bool,
-    /// Count duplicated sequences, and repeats longer than a motif, only once.
+    /// Count duplicates, constant ends and repeats longer than a motif only once.
     pub mask_repeats: bool,
     /// The order of the background's Markov chain. By default, the one up to 2 that codes shortest.
     pub background_order: Option<usize>,
-    /// Put first the motif that best tells the sequences from their shuffles, and sharpen it to
-    /// do so. This needs 200 nucleotide sequences, and no `control` or `start`.
+    /// Train each matrix against the control or against shuffles, and rank motifs in nucleotides by
+    /// how well they tell the sequences from those. Shuffles need 200 sequences.
     pub discriminative: bool,
-    /// Chooses the samples of sequences that candidates are tried on.
+    /// Chooses the shuffles, and the samples of sequences that candidates are tried on.
     pub seed: u64,
 }
 
@@ -96,18 +104,30 @@ impl Default for Options<'_> {
 }
 
 /// What a motif may be like: the options, checked and with their defaults filled in.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Rules {
-    pub site_model: SiteModel,
+    pub min_motifs: usize,
+    pub max_motifs: Option<usize>,
+    /// `None` leaves it to description length.
+    pub site_model: Option<SiteModel>,
     pub min_width: usize,
     pub max_width: usize,
-    pub strands: usize,
+    /// The numbers of strands that a motif may lie on.
+    pub strands: RangeInclusive<usize>,
     pub palindromes: bool,
-    /// Whether motifs are weighed by how well they tell the sequences from the background's.
+    pub has_control: bool,
+    pub mask_repeats: bool,
+    pub background_order: Option<usize>,
     pub discriminative: bool,
+    pub seed: u64,
 }
 
 impl Rules {
+    /// The bits that say which of the allowed widths a motif has.
+    pub fn width_bits(&self) -> f64 {
+        ((self.max_width - self.min_width + 1) as f64).log2()
+    }
+
     /// The width past which likeness means a repeat. Narrow limits don't make long motifs repeats.
     pub fn widest_motif(&self) -> usize {
         self.max_width.max(MAX_WIDTH)
@@ -149,9 +169,11 @@ impl Options<'_> {
         Limit { what: "background_order", most: most.min(8) }
             .check(self.background_order.unwrap_or(0))?;
 
+        // Words of fewer than eight bits are the background's to describe.
+        let narrowest = 8usize.div_ceil(alphabet.bits_per_letter());
         let start_width = self.start.map(Motif::width);
-        let least = [Some(MIN_WIDTH), self.max_width, start_width].into_iter().flatten().min();
-        let min_width = self.min_width.or(least).unwrap_or(MIN_WIDTH);
+        let least = [Some(narrowest), self.max_width, start_width].into_iter().flatten().min();
+        let min_width = self.min_width.or(least).unwrap_or(narrowest);
         let max_width =
             self.max_width.unwrap_or(MAX_WIDTH.max(min_width).max(start_width.unwrap_or(0)));
         if min_width == 0 || min_width > limits::FITTED_WIDTH.check(max_width)? {
@@ -160,18 +182,24 @@ impl Options<'_> {
                 format!("there is none from {min_width} to {max_width}; the least is 1"),
             );
         }
-        let both_strands = self.both_strands.unwrap_or(*alphabet == Alphabet::Dna);
+        let strands = match self.both_strands {
+            Some(true) => 2..=2,
+            None if *alphabet == Alphabet::Dna => 1 + usize::from(self.palindromes)..=2,
+            _ => 1..=1,
+        };
         Ok(Rules {
-            site_model: self.site_model,
+            min_motifs: self.min_motifs,
+            max_motifs: self.max_motifs,
+            site_model: Some(self.site_model).filter(|model| *model != SiteModel::Auto),
             min_width,
             max_width,
-            strands: 1 + usize::from(both_strands),
+            strands,
             palindromes: self.palindromes,
-            discriminative: self.discriminative
-                && alphabet.is_nucleotide()
-                && sequences.len() >= SEQUENCES_TO_DISCRIMINATE
-                && self.control.is_none()
-                && self.start.is_none(),
+            has_control: self.control.is_some(),
+            mask_repeats: self.mask_repeats,
+            background_order: self.background_order,
+            discriminative: self.discriminative,
+            seed: self.seed,
         })
     }
 }

@@ -1,185 +1,163 @@
-//! From accepted candidates to the result: their order, final probabilities and sites.
+//! From the motifs of a search to results: their orientation, sites, shares and marks.
 
-use ndarray::{Array2, aview1, s};
-use rayon::prelude::*;
+use std::f64::consts::LOG10_2;
 
-use super::candidate::{Candidate, Refiner, Scored};
-use super::contrast::{self, Contrast};
-use super::options::{Options, SiteModel};
-use super::width::Frame;
-use super::{DiscoveredMotif, sites};
-use crate::mdl::entropy;
+use ndarray::{Array2, ArrayView1};
+
+use super::objective::worth::Objective;
+use super::options::SiteModel;
+use super::results::{DiscoveredMotif, Repeat, Site};
+use super::search::Found;
+use super::sites::{Match, Matcher};
+use crate::em::engine::Engine;
 use crate::sequences::Runs;
-use crate::{Motif, Result, complement};
+use crate::{Motif, Result, Sequences, complement};
 
-/// A motif in about two fifths of the sequences has this area, and then keeps the lead.
-const SAFE_AREA: f64 = 0.7;
-/// The lead goes to a motif that saves fewer bits only if its area is this many errors larger.
-const CLEAR_LEAD: f64 = 1.5;
-/// The most columns that sharpening adds at each end, and how many they are compared with.
-const FLANK: usize = 3;
-const FRAME_MARGIN: usize = 12;
-/// An added column is dropped again if it ends with fewer bits than this.
-const FLANK_BITS: f64 = 0.02;
-
-/// A motif that the search accepted.
-pub(super) struct Accepted {
-    /// What finds its sites.
-    candidate: Candidate,
-    /// What is reported.
-    probabilities: Array2<f64>,
-    sites: f64,
-    bits_saved: f64,
+/// Describes motifs in turn. A later one gets no site on the letters of an earlier one's.
+pub(super) struct Reporter<'a> {
+    objective: &'a Objective<'a>,
+    /// The user's sequences, with their copies and in their order.
+    given: &'a Sequences,
+    engines: Vec<Engine<'a>>,
+    unclaimed: Runs,
+    /// Whether the search had long sequences in pieces.
+    is_cut: bool,
 }
 
-impl Accepted {
-    pub fn new(
-        refiner: &Refiner,
-        scored: &Scored,
-        bits_saved: f64,
-        may_flip: bool,
-    ) -> Result<Self> {
-        let mut candidate = scored.candidate.clone();
-        let mut probabilities =
-            refiner.code.final_estimate(&refiner.tied(&candidate, &scored.tally.motif))?;
-        if candidate.is_palindrome {
-            probabilities = refiner.tied(&candidate, &probabilities) / 2.0;
+impl<'a> Reporter<'a> {
+    pub fn new(objective: &'a Objective<'a>, given: &'a Sequences, is_cut: bool) -> Self {
+        let engines = (1..=*objective.rules.strands.end())
+            .map(|strands| Engine::new(given, strands, objective.corpus.monitor));
+        Self {
+            objective,
+            given,
+            engines: engines.collect(),
+            unclaimed: Runs::unambiguous(given),
+            is_cut,
         }
+    }
+
+    pub fn describe(&mut self, rank: usize, found: &Found) -> Result<DiscoveredMotif> {
+        let (Objective { corpus, negatives, rules, .. }, candidate) =
+            (self.objective, &found.candidate);
+        let (mut matrix, strands) = (candidate.matrix.clone(), candidate.strands);
         // Of the two strands, report the one richer in purines, so that runs agree.
-        let purines = || probabilities.column(0).sum() + probabilities.column(2).sum();
-        if may_flip && refiner.rules.strands == 2 && 2.0 * purines() < probabilities.nrows() as f64
+        if strands == 2
+            && !found.is_given
+            && 2.0 * (matrix.column(0).sum() + matrix.column(2).sum()) < matrix.nrows() as f64
         {
-            for matrix in [&mut probabilities, &mut candidate.motif] {
-                *matrix = complement::reverse_matrix(matrix.view());
-            }
+            matrix = complement::reverse_matrix(matrix.view());
         }
-        Ok(Self { candidate, probabilities, sites: scored.sites(), bits_saved })
-    }
-}
-
-/// Puts the motifs in order, and drops any beyond those asked for.
-///
-/// `accepted` is in the order found, and `searched` is the letters that the search began with.
-pub(super) fn rank(
-    refiner: &Refiner,
-    searched: &Runs,
-    options: &Options,
-    accepted: &mut Vec<Accepted>,
-) -> Result<()> {
-    let (corpus, pinned) =
-        (refiner.corpus, usize::from(options.start.is_some()).min(accepted.len()));
-    accepted[pinned..].sort_by(|a, b| b.bits_saved.total_cmp(&a.bits_saved));
-    let significant = accepted.iter().take_while(|motif| motif.bits_saved > 0.0).count();
-    if refiner.rules.discriminative && significant > 0 {
-        let contenders = &mut accepted[..significant];
-        Contrast::with(corpus, searched, options.seed, |contrast| {
-            choose_lead(contrast, contenders)?;
-            let may_sharpen =
-                !refiner.rules.palindromes && refiner.rules.site_model != SiteModel::AnyNumber;
-            if may_sharpen {
-                sharpen(contrast, refiner, searched, &mut contenders[0])
-            } else {
-                Ok(())
-            }
-        })?;
-    }
-    accepted.truncate(options.max_motifs.unwrap_or(usize::MAX));
-    Ok(())
-}
-
-/// Sites are called in the repeats too, but never on those of a motif that comes before.
-pub(super) fn call_sites(
-    refiner: &Refiner,
-    accepted: Vec<Accepted>,
-) -> Result<Vec<DiscoveredMotif>> {
-    let (corpus, sequences) = (refiner.corpus, refiner.corpus.engine.sequences);
-    let mut unclaimed = corpus.unambiguous.clone();
-    let describe = |(rank, found): (usize, Accepted)| {
-        let tally = refiner.expect(&found.candidate, &unclaimed, sites::LISTED)?;
-        let sites = sites::call(
-            &tally,
-            refiner.rules.site_model,
-            found.probabilities.nrows(),
-            sequences.offsets(),
+        let site_model = if self.is_cut { SiteModel::AnyNumber } else { candidate.site_model };
+        let matcher = Matcher::new(
+            &matrix,
+            &self.objective.reference,
+            site_model,
+            strands,
+            candidate.sites,
+            &corpus.all,
         );
-        let core = sites::core(&found.candidate.motif, &corpus.composition);
-        let mut claimed: Vec<_> = sites
-            .iter()
-            .map(|site| core(sequences.offsets()[site.sequence] + site.start, site.strand))
-            .collect();
+        let searched = matcher.matches(corpus.engine(strands), &found.open)?;
+        let against = negatives
+            .as_ref()
+            .map(|set| matcher.matches(set.engine(strands), &set.unambiguous))
+            .transpose()?;
+        let ratio = negatives
+            .as_ref()
+            .map_or(0.0, |set| corpus.all.letters as f64 / set.all.letters as f64);
+        let threshold = match rules.site_model {
+            Some(SiteModel::One) => f64::NEG_INFINITY,
+            _ => least_score(
+                &searched,
+                candidate.sites,
+                against.as_deref().unwrap_or_default(),
+                ratio,
+            ),
+        };
+
+        let mut matches = matcher.matches(&self.engines[strands - 1], &self.unclaimed)?;
+        matches.retain(|found| found.bits >= threshold);
+        let mut claimed: Vec<_> =
+            matches.iter().map(|found| matcher.core_letters(&found.window)).collect();
         claimed.sort_by_key(|letters| letters.start);
-        unclaimed = unclaimed.without(claimed);
-        let mut motif = Motif::new(
-            sequences.alphabet().clone(),
-            found.probabilities,
-            found.sites.round().max(1.0),
-        )?;
-        (motif.id, motif.name) = (format!("motif{rank}"), motif.consensus());
+        self.unclaimed = self.unclaimed.without(claimed);
+        let share = sequences_with(&matches, threshold) / self.given.len() as f64;
+        let (control_share, fold) = self
+            .objective
+            .control()
+            .zip(against)
+            .map(|(control, matches)| {
+                let (count, all) =
+                    (sequences_with(&matches, threshold), control.sequences.len().max(1) as f64);
+                (count / all, share * all / count.max(1.0))
+            })
+            .unzip();
+
+        let repeat = if is_tandem(&matrix) {
+            Some(Repeat::Tandem)
+        } else {
+            candidate.overhangs.map(|_| Repeat::Wide)
+        };
+        let mut motif =
+            Motif::new(self.given.alphabet().clone(), matrix, matches.len().max(1) as f64)?;
+        (motif.id, motif.log10_evalue) =
+            (format!("motif{rank}"), Some(-candidate.bits_saved * LOG10_2));
+        let site = |Match { window, .. }: &Match| Site {
+            sequence: window.sequence as usize,
+            start: window.start as usize - self.given.offsets()[window.sequence as usize],
+            strand: window.strand,
+            posterior: f64::from(window.posterior).min(1.0),
+        };
+        let sites = matches.iter().map(site).collect();
         Ok(DiscoveredMotif {
-            motif: motif.with_background(&corpus.composition)?,
-            bits_saved: found.bits_saved,
-            share: tally.presence.iter().map(|sites| sites.min(1.0)).sum::<f64>()
-                / sequences.len() as f64,
+            motif,
+            bits_saved: candidate.bits_saved,
+            share,
+            control_share,
+            fold,
+            site_model,
+            both_strands: strands == 2,
+            repeat,
             sites,
         })
-    };
-    (1..).zip(accepted).map(describe).collect()
+    }
 }
 
-/// If the first motif explains few of the sequences, moves to the front the one that best tells
-/// them from shuffles.
-fn choose_lead(contrast: &Contrast, motifs: &mut [Accepted]) -> Result<()> {
-    let area = |motif: &Accepted| contrast.area(&motif.probabilities);
-    let [first, others @ ..] = motifs else { return Ok(()) };
-    let Some(first) = (!others.is_empty())
-        .then(|| area(first))
-        .transpose()?
-        .filter(|area| area.value < SAFE_AREA)
-    else {
-        return Ok(());
+/// The least score of a site. There are as many sites as the model expects, unless the poorer of
+/// them are no commoner than among the negatives, each of which counts for `ratio`. A match that is
+/// more likely a site than not is one in any case.
+fn least_score(matches: &[Match], expected: f64, negatives: &[Match], ratio: f64) -> f64 {
+    let [scores, negatives] = [matches, negatives].map(|matches| {
+        let mut scores: Vec<f64> = matches.iter().map(|found| found.bits).collect();
+        scores.sort_unstable_by(|a, b| b.total_cmp(a));
+        scores
+    });
+    let excess = |count: usize| {
+        count as f64
+            - ratio * negatives.partition_point(|&bits| bits >= scores[count - 1] - 1e-9) as f64
     };
-    let areas = [vec![first], others.par_iter().map(area).collect::<Result<_>>()?].concat();
-    let best = areas.iter().fold(0.0, |best, area| area.value.max(best));
-    let lead = areas.iter().position(|area| area.value + CLEAR_LEAD * area.error >= best);
-    motifs[..=lead.unwrap_or(0)].rotate_right(1);
-    Ok(())
+    let counts = 1..=(expected.round() as usize).min(scores.len());
+    let telling = counts.max_by(|&a, &b| excess(a).total_cmp(&excess(b))).unwrap_or(0);
+    let likely = matches.iter().filter(|found| found.window.posterior > 0.5).count();
+    // Equal words may differ by rounding between the strands.
+    telling.max(likely).checked_sub(1).map_or(f64::INFINITY, |last| scores[last] - 1e-9)
 }
 
-/// Sharpens a motif, with the flanking columns that stand out. The Markov background describes
-/// such weak columns better than a matrix can, so they saved no bits, but they help to tell sites.
-fn sharpen(
-    contrast: &Contrast,
-    refiner: &Refiner,
-    searched: &Runs,
-    lead: &mut Accepted,
-) -> Result<()> {
-    let (corpus, width) = (refiner.corpus, lead.probabilities.nrows());
-    let sample = corpus.sample(contrast::SAMPLED_LETTERS);
-    let sites = Refiner { sample: &sample, ..*refiner }
-        .expect(&lead.candidate, searched, sites::LISTED)?
-        .sites;
-    let frame = Frame::new(corpus, searched, &sites, width, FRAME_MARGIN);
-    let most = FLANK.min((refiner.rules.max_width - width) / 2);
-    let flank = |column: &dyn Fn(usize) -> usize| {
-        (1..=most).rfind(|&out| frame.stands_out(column(out), refiner.code)).unwrap_or(0)
+fn sequences_with(matches: &[Match], threshold: f64) -> f64 {
+    let by_sequence = matches.chunk_by(|a, b| a.window.sequence == b.window.sequence);
+    by_sequence.filter(|matches| matches.iter().any(|found| found.bits >= threshold)).count() as f64
+}
+
+/// Whether a matrix spells one short unit three or more times over, but for one letter in eight.
+fn is_tandem(matrix: &Array2<f64>) -> bool {
+    let majority = |row: ArrayView1<f64>| row.iter().position(|&p| p > 0.5);
+    let letters: Vec<_> = matrix.rows().into_iter().map(majority).collect();
+    let (first, last) =
+        (letters.iter().position(Option::is_some), letters.iter().rposition(Option::is_some));
+    let letters = &letters[first.unwrap_or(0)..last.map_or(0, |last| last + 1)];
+    let repeats_at = |period: usize| {
+        let changes = letters.iter().zip(&letters[period..]).filter(|(a, b)| a != b || a.is_none());
+        8 * changes.count() <= letters.len() - period
     };
-    let (before, after) =
-        (flank(&|out| FRAME_MARGIN - out), flank(&|out| FRAME_MARGIN + width - 1 + out));
-    let padded = |motif: &Array2<f64>, padding: &[f64]| {
-        let mut padded = Array2::zeros((before + width + after, padding.len()));
-        padded.assign(&aview1(padding));
-        padded.slice_mut(s![before..before + width, ..]).assign(motif);
-        padded
-    };
-    let sharp = contrast.sharpen(padded(&lead.probabilities, &[0.25; 4]), lead.candidate.rate)?;
-    let is_kept = |&column: &usize| {
-        (before..before + width).contains(&column)
-            || entropy(&sharp.row(column).to_vec()).is_ok_and(|bits| bits <= 2.0 - FLANK_BITS)
-    };
-    let kept = (0..sharp.nrows()).find(is_kept).unwrap_or(0)
-        ..=(0..sharp.nrows()).rfind(is_kept).unwrap_or(0);
-    lead.probabilities = sharp.slice(s![kept.clone(), ..]).to_owned();
-    lead.candidate.motif =
-        padded(&lead.candidate.motif, &corpus.composition).slice(s![kept, ..]).to_owned();
-    Ok(())
+    letters.len() >= 5 && (1..=letters.len() / 3).any(repeats_at)
 }

@@ -126,26 +126,31 @@ impl<'a> Context<'a> {
         scores
     }
 
+    /// Whether likelihoods are relative to this context, which then has no counts.
+    pub fn is_fixed(&self) -> bool {
+        matches!(self, Self::Coded(_) | Self::Uniform)
+    }
+
     /// Sets each window to what the context adds to its score.
+    #[inline]
     pub fn fill(
         &self,
         at: &Place,
         windows: &mut Windows,
         scratch: &mut Vec<f64>,
-    ) -> Result<Baseline> {
+        baseline: &mut Baseline,
+    ) -> Result<()> {
         let (level, strands) = (at.level, at.strands);
-        Ok(match self {
+        match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
                     let totals = &lengths.totals[stretch.origin..];
                     let values = &mut windows.values[stretch.vectors.clone()];
                     kernels::fill_code_lengths(level, totals, at.width, strands, values);
                 }
-                Baseline::default()
             }
             Self::Uniform => {
                 kernels::fill(level, Lanes::default(), windows.all_values());
-                Baseline::default()
             }
             Self::Shared { tables, letter_counts } => {
                 let counts = row(at, letter_counts);
@@ -156,10 +161,13 @@ impl<'a> Context<'a> {
                 let offset = totals[0].max(totals[1]);
                 let lanes = std::array::from_fn(|lane| (totals[2 * lane / LANES] - offset) as f32);
                 kernels::fill(level, Lanes(lanes), windows.all_values());
-                Baseline { offset, free: totals.map(|total| [total - offset; 2]) }
+                *baseline = Baseline { offset, free: totals.map(|total| [total - offset; 2]) };
             }
-            Self::Sided { before, after } => fill_sided(before, after, at, windows, scratch)?,
-        })
+            Self::Sided { before, after } => {
+                *baseline = fill_sided(before, after, at, windows, scratch)?
+            }
+        }
+        Ok(())
     }
 
     /// Adds a sequence's expected letters to `counts`, which is indexed as the tables are: by

@@ -25,10 +25,6 @@ impl<'a> Engine<'a> {
         Self { sequences, monitor, words: Words::new(sequences, strands) }
     }
 
-    pub fn strands(&self) -> usize {
-        self.words.strands()
-    }
-
     /// One E step over the `runs` of a sample.
     pub fn expect(&self, runs: &Runs, sample: &Sample, query: &Query) -> Result<Tally> {
         let table = self.words.score_table(query.context.scores(query.motif).view());

@@ -22,7 +22,7 @@ pub(crate) mod engine;
 mod fit;
 mod model;
 pub(crate) mod placement;
-mod position;
+pub(crate) mod position;
 mod query;
 mod step;
 mod task;

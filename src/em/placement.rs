@@ -49,19 +49,46 @@ pub(crate) fn at_most_one(
     )
 }
 
+/// [`at_most_one`] where likelihoods are relative to a fixed context, so that having no site has the
+/// likelihood 1. Returns the likelihood as bits and a factor.
+#[inline]
+pub(crate) fn at_most_one_in_fixed(
+    at: &Place,
+    windows: &mut Windows,
+    best: f32,
+    [occurrence, total_weight]: [f64; 2],
+    weights: &mut Weights,
+) -> (f64, f64) {
+    if windows.stretches.is_empty() {
+        (weights.site, weights.scale) = ([0.0; 2], 0.0);
+        return (0.0, 1.0);
+    }
+    let [forward, reverse] = kernels::exponentiate(at.level, windows.all_values(), best);
+    let bits = if occurrence == 1.0 || best > 100.0 { best } else { 0.0 };
+    let free = if bits == 0.0 {
+        1.0 - occurrence
+    } else {
+        (1.0 - occurrence) * f64::from(-bits).min(0.0).exp2()
+    };
+    let scale = occurrence * f64::from((best - bits).exp2()) / (total_weight * at.strands as f64);
+    let total = free + scale * (forward + reverse);
+    weights.scale = scale / total;
+    weights.site = [weights.scale * (forward + reverse), 0.0];
+    (bits.into(), total)
+}
+
 /// A window that may hold a site.
 pub(crate) struct Contender {
     start: usize,
     /// Its lane, numbered through the sequence's vectors.
     lane: usize,
-    /// Its posterior odds if nothing overlapped it, in bits.
-    bits: f64,
-    /// The sum over all choices of sites that end before it, in bits.
-    before: f64,
+    /// Its posterior odds if nothing overlapped it. The forward pass makes them the odds given the
+    /// contenders before it, and the backward pass its posterior.
+    value: f64,
 }
 
 /// Any number of sites that do not overlap, each of the `starts` being one with probability
-/// `rate`. A forward and a backward sum, over the windows whose odds reach `least_odds`.
+/// `rate`. A forward and a backward pass, over the windows whose odds reach `least_odds`.
 pub(crate) fn any_number(
     at: &Place,
     windows: &mut Windows,
@@ -70,6 +97,8 @@ pub(crate) fn any_number(
     lanes: &mut Vec<usize>,
     contenders: &mut Vec<Contender>,
 ) -> (f64, Weights) {
+    /// Larger odds are cut to these, so that a product of two stays finite.
+    const MOST_BITS: f64 = 400.0;
     let prior = (rate / (1.0 - rate) / at.strands as f64).log2();
     contenders.clear();
     for stretch in &windows.stretches {
@@ -78,39 +107,41 @@ pub(crate) fn any_number(
         contenders.extend(lanes.iter().map(|&lane| Contender {
             start: windows.locate(stretch, lane).0,
             lane: stretch.vectors.start * LANES + lane,
-            bits: f64::from(values[lane / LANES].0[lane % LANES]) + prior,
-            before: 0.0,
+            value: (f64::from(values[lane / LANES].0[lane % LANES]) + prior).min(MOST_BITS).exp2(),
         }));
     }
-    contenders.sort_by_key(|contender| contender.start);
+    contenders.sort_unstable_by_key(|contender| (contender.start, contender.lane));
 
-    let (mut sum, mut ended) = (0.0, 0);
-    for index in 0..=contenders.len() {
-        let start = contenders.get(index).map_or(usize::MAX, |contender| contender.start);
-        while ended < index && contenders[ended].start + at.width <= start {
-            sum = add_bits(sum, contenders[ended].before + contenders[ended].bits);
+    // Each contender multiplies the sum over all choices of sites by 1 + its odds. `overlapping`
+    // is the product of those factors for the contenders that overlap the one in hand.
+    let (mut bits, mut product, mut overlapping, mut ended) = (0.0, 1.0, 1.0, 0);
+    for index in 0..contenders.len() {
+        while contenders[ended].start + at.width <= contenders[index].start {
+            overlapping /= 1.0 + contenders[ended].value;
             ended += 1;
         }
-        if let Some(contender) = contenders.get_mut(index) {
-            contender.before = sum;
+        let odds = &mut contenders[index].value;
+        *odds /= overlapping;
+        (overlapping, product) = (overlapping * (1.0 + *odds), product * (1.0 + *odds));
+        if product > 1e100 {
+            bits += std::mem::replace(&mut product, 1.0).log2();
         }
     }
 
+    // A contender is a site with those odds, unless a later one that overlaps it is.
     kernels::fill(at.level, Lanes::default(), windows.all_values());
-    let (mut after, mut begun, mut sites) = (0.0, contenders.len(), 0.0);
+    let (mut covered, mut begun, mut sites) = (0.0f64, contenders.len(), 0.0);
     for index in (0..contenders.len()).rev() {
         while contenders[begun - 1].start >= contenders[index].start + at.width {
             begun -= 1;
-            after = add_bits(after, contenders[begun].bits);
+            covered -= contenders[begun].value;
         }
-        // From here on, `bits` includes all that may follow the site.
-        let contender = &mut contenders[index];
-        contender.bits += after;
-        let posterior = (contender.before + contender.bits - sum).exp2();
-        windows.values[contender.lane / LANES].0[contender.lane % LANES] = posterior as f32;
-        sites += posterior;
+        let Contender { lane, value, .. } = &mut contenders[index];
+        *value = (1.0 - covered).max(0.0) * *value / (1.0 + *value);
+        windows.values[*lane / LANES].0[*lane % LANES] = *value as f32;
+        (covered, sites) = (covered + *value, sites + *value);
     }
-    let likelihood = sum + starts as f64 * (1.0 - rate).log2();
+    let likelihood = bits + product.log2() + starts as f64 * (1.0 - rate).log2();
     (likelihood, Weights { free: [[0.0; 2]; 2], site: [sites, 0.0], scale: 1.0 })
 }
 

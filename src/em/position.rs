@@ -48,7 +48,7 @@ impl PositionPrior {
         &self.weights
     }
 
-    fn weight(&self, half_letters: usize) -> f64 {
+    pub(crate) fn weight(&self, half_letters: usize) -> f64 {
         let (knot, onward) = between_knots(half_letters);
         let at = |knot: usize| self.weights[knot.min(self.weights.len() - 1)];
         at(knot) + onward * (at(knot + 1) - at(knot))
@@ -71,17 +71,6 @@ impl PositionPrior {
         }
         prior
     }
-
-    /// About how many bits this prior saves over a flat one on these counts.
-    pub(crate) fn bits_gained(&self, counts: &PositionCounts) -> f64 {
-        let (mut gain, mut weighted) = (0.0, 0.0);
-        for (at, (sites, exposure)) in counts.sites.iter().zip(&counts.exposure).enumerate() {
-            gain += sites * self.weight(at).log2();
-            weighted += exposure * self.weight(at);
-        }
-        let (sites, flat) = (counts.sites.iter().sum::<f64>(), counts.exposure.iter().sum::<f64>());
-        if flat > 0.0 { gain - sites * (weighted / flat).log2() } else { 0.0 }
-    }
 }
 
 /// The knot at or before a distance, and the share of the way on to the next.
@@ -101,6 +90,24 @@ fn share_among_knots(by_distance: impl Iterator<Item = f64>, knots: usize) -> Ve
     shares
 }
 
+/// [`PositionCounts`] for each side of the centre, which is the middle entry.
+#[derive(Clone, Default)]
+pub(crate) struct OffsetCounts {
+    pub sites: Vec<f64>,
+    pub exposure: Vec<f64>,
+}
+
+impl OffsetCounts {
+    pub fn by_distance(&self) -> PositionCounts {
+        let fold = |values: &[f64]| {
+            let centre = values.len() / 2;
+            let before = |distance| if distance > 0 { values[centre - distance] } else { 0.0 };
+            values[centre..].iter().enumerate().map(|(at, after)| before(at) + after).collect()
+        };
+        PositionCounts { sites: fold(&self.sites), exposure: fold(&self.exposure) }
+    }
+}
+
 /// A prior written out so that consecutive starts of any sequence have consecutive slots. There is
 /// one row of slots for sequences with a start at the very centre, and one for the others.
 pub(crate) struct PositionTable {
@@ -115,11 +122,11 @@ pub(crate) struct PositionTable {
 
 impl PositionTable {
     /// For sequences whose last start is at most `last_start`.
-    pub fn new(prior: &PositionPrior, last_start: usize) -> Self {
+    pub fn new(prior: &dyn Fn(isize) -> f64, last_start: usize) -> Self {
         let (reach, farthest) = (last_start / 2 + 2 * LANES, last_start);
         let mut table = Self { reach, farthest, log_weights: Vec::new(), running_total: vec![0.0] };
         for slot in 0..4 * reach {
-            let weight = prior.weight(table.distance(slot));
+            let weight = prior(table.offset(slot));
             table.log_weights.push(weight.log2() as f32);
             table.running_total.push(table.running_total[slot] + weight);
         }
@@ -136,22 +143,22 @@ impl PositionTable {
         self.running_total[slots.end] - self.running_total[slots.start]
     }
 
-    fn distance(&self, slot: usize) -> usize {
+    fn offset(&self, slot: usize) -> isize {
         let (row, index) = (slot / (2 * self.reach), slot % (2 * self.reach));
-        (2 * index).abs_diff(2 * self.reach + row)
+        (2 * index) as isize - (2 * self.reach + row) as isize
     }
 
-    /// Sums sites, and exposure given as its changes from slot to slot, by distance.
-    pub fn by_distance(&self, sites: &[f32], exposure_changes: &[f64]) -> PositionCounts {
-        let zeros = vec![0.0; self.farthest + 1];
-        let mut counts = PositionCounts { sites: zeros.clone(), exposure: zeros };
+    /// Sums sites, and exposure given as its changes from slot to slot, by offset.
+    pub fn by_offset(&self, sites: &[f32], exposure_changes: &[f64]) -> OffsetCounts {
+        let zeros = vec![0.0; 2 * self.farthest + 1];
+        let mut counts = OffsetCounts { sites: zeros.clone(), exposure: zeros };
         let mut exposure = 0.0;
         for (slot, (&sites, change)) in sites.iter().zip(exposure_changes).enumerate() {
             exposure += change;
-            let distance = self.distance(slot);
-            if distance <= self.farthest {
-                counts.sites[distance] += f64::from(sites);
-                counts.exposure[distance] += exposure.max(0.0);
+            if self.offset(slot).unsigned_abs() <= self.farthest {
+                let at = self.farthest.wrapping_add_signed(self.offset(slot));
+                counts.sites[at] += f64::from(sites);
+                counts.exposure[at] += exposure.max(0.0);
             }
         }
         counts

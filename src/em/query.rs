@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::context::Context;
 use super::model::Occurrence;
-use super::position::{PositionCounts, PositionPrior};
+use super::position::OffsetCounts;
 use crate::Strand;
 use crate::sums::add_to;
 
@@ -22,6 +22,12 @@ pub(crate) enum Keep {
     None,
     /// As [`Tally::sites`].
     Above(f32),
+    /// As [`Tally::sites`]: those above a `share` of their sequence's largest, if that is above
+    /// `least`. It needs [`Placement::AtMostOne`].
+    NearBest {
+        share: f32,
+        least: f32,
+    },
     /// As [`Tally::posteriors`].
     All,
 }
@@ -31,20 +37,22 @@ pub(crate) struct Query<'a> {
     pub motif: &'a Array2<f64>,
     pub context: Context<'a>,
     pub placement: Placement<'a>,
-    pub position: Option<&'a PositionPrior>,
+    /// The prior weight of a start, by how many half letters its window lies past the centre.
+    pub position: Option<&'a (dyn Fn(isize) -> f64 + Sync)>,
     pub keep: Keep,
-    /// Gives the weight of a sequence's motif counts from its log-likelihood in bits.
-    pub weight: Option<fn(f64) -> f64>,
+    /// Whether to fill [`Tally::motif`], which takes a third of the time.
+    pub counts_letters: bool,
 }
 
 impl<'a> Query<'a> {
-    pub fn new(
+    /// The step that only lists windows, with every start equally likely.
+    pub fn listing(
         motif: &'a Array2<f64>,
         context: Context<'a>,
         placement: Placement<'a>,
         keep: Keep,
     ) -> Self {
-        Self { motif, context, placement, position: None, keep, weight: None }
+        Self { motif, context, placement, position: None, keep, counts_letters: false }
     }
 }
 
@@ -66,7 +74,7 @@ pub(crate) struct Tally {
     pub motif: Array2<f64>,
     /// The left and right contexts' letters.
     pub contexts: [Vec<f64>; 2],
-    pub positions: PositionCounts,
+    pub positions: OffsetCounts,
     /// The expected number of sites in each sequence of the sample.
     pub presence: Vec<f64>,
     /// The number of valid starts in each.
@@ -81,7 +89,8 @@ impl Tally {
         self.bits += later.bits;
         self.motif += &later.motif;
         self.contexts.iter_mut().zip(&later.contexts).for_each(|(sum, part)| add_to(sum, part));
-        self.positions += &later.positions;
+        add_to(&mut self.positions.sites, &later.positions.sites);
+        add_to(&mut self.positions.exposure, &later.positions.exposure);
         self.presence.extend(later.presence);
         self.starts.extend(later.starts);
         self.sites.extend(later.sites);

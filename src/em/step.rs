@@ -193,6 +193,8 @@ impl<'a> Stepper<'a> {
     /// The E step of a checked model.
     pub fn expect(&self, sample: &Sample, model: &Model, posteriors: bool) -> Result<Expectation> {
         let [left, right] = model.contexts.sides();
+        let position = (model.position.as_ref())
+            .map(|prior| |offset: isize| prior.weight(offset.unsigned_abs()));
         let query = Query {
             motif: &model.motif.probabilities().to_owned(),
             context: match &model.contexts {
@@ -200,9 +202,9 @@ impl<'a> Stepper<'a> {
                 Contexts::Separate { .. } => Context::sided(left, right),
             },
             placement: Placement::AtMostOne(&model.occurrence),
-            position: model.position.as_ref(),
+            position: position.as_ref().map(|weight| weight as _),
             keep: if posteriors { Keep::All } else { Keep::None },
-            weight: None,
+            counts_letters: true,
         };
         let tally = self.engine.expect(&self.runs, sample, &query)?;
         let [left_counts, right_counts] = tally.contexts;
@@ -213,7 +215,7 @@ impl<'a> Stepper<'a> {
             right_counts,
             presence: tally.presence,
             eligible: tally.starts.iter().map(|&starts| starts > 0).collect(),
-            positions: tally.positions,
+            positions: tally.positions.by_distance(),
             posteriors: posteriors.then(|| {
                 let (strands, mut offsets) = (model.strands(), vec![0]);
                 for (index, codes) in self.engine.sequences.iter().enumerate() {

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use super::context::{Baseline, Weights};
-use super::placement::{Contender, any_number, at_most_one};
+use super::placement::{Contender, any_number, at_most_one, at_most_one_in_fixed};
 use super::position::PositionTable;
 use super::query::{Keep, Placement, Query, Tally, Window};
 use super::windows::{BLOCK, Place, Windows};
@@ -42,6 +42,8 @@ pub(super) struct Task<'a> {
     positions: Option<&'a PositionTable>,
     slots: Vec<Slot<'a>>,
     tally: Tally,
+    /// A factor of the likelihood that the tally does not have yet.
+    likelihood: f64,
     word_counts: Vec<Lanes>,
     vectors_counted: usize,
     context_counts: [[Vec<f64>; 2]; 2],
@@ -74,7 +76,8 @@ impl<'a> Task<'a> {
             positions,
             slots: Vec::new(),
             tally: Tally { motif: Array2::zeros((width, size)), ..Tally::default() },
-            word_counts: words.count_table(width),
+            likelihood: 1.0,
+            word_counts: if query.counts_letters { words.count_table(width) } else { Vec::new() },
             vectors_counted: 0,
             context_counts: [[zeros(), zeros()], [zeros(), zeros()]],
             position_sites: vec![0.0; entries],
@@ -95,18 +98,21 @@ impl<'a> Task<'a> {
             .try_for_each(|(slot, &sequence)| self.prepare(slot, sequence as usize, runs))?;
         slots.iter_mut().try_for_each(|slot| self.score(slot))?;
         slots.iter_mut().for_each(|slot| self.place(slot));
-        slots.iter().try_for_each(|slot| self.count_words(slot))?;
+        if self.query.counts_letters {
+            slots.iter().try_for_each(|slot| self.count_words(slot))?;
+        }
         slots.iter_mut().try_for_each(|slot| self.record(slot))?;
         self.slots = all_slots;
         Ok(())
     }
 
     pub fn finish(mut self) -> Tally {
+        self.tally.bits += self.likelihood.log2();
         self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
         self.tally.contexts =
             self.query.context.left_and_right(&self.context_counts, &self.tally.motif);
         if let Some(table) = self.positions {
-            self.tally.positions = table.by_distance(&self.position_sites, &self.exposure_changes);
+            self.tally.positions = table.by_offset(&self.position_sites, &self.exposure_changes);
         }
         self.tally
     }
@@ -143,7 +149,7 @@ impl<'a> Task<'a> {
         at.sequence = sequence;
         at.monitor = (at.codes().len() > BLOCK).then_some(self.monitor);
         slot.starts = windows.lay_out(at, runs.of(sequence))?;
-        slot.baseline = self.query.context.fill(at, windows, &mut self.scratch)?;
+        self.query.context.fill(at, windows, &mut self.scratch, &mut slot.baseline)?;
         slot.total_weight = slot.starts as f64;
         if let Some((table, index)) = self.position_table(at) {
             slot.total_weight = 0.0;
@@ -175,6 +181,18 @@ impl<'a> Task<'a> {
         let Slot { at, windows, best, baseline, total_weight, starts, .. } = slot;
         let Self { lanes, contenders, .. } = self;
         (slot.bits, slot.weights) = match self.query.placement {
+            Placement::AtMostOne(occurrence) if self.query.context.is_fixed() => {
+                let prior = [occurrence.of(at.sequence), *total_weight];
+                let (bits, ratio) =
+                    at_most_one_in_fixed(at, windows, *best, prior, &mut slot.weights);
+                // A logarithm for every sequence would take a tenth of the step.
+                self.likelihood *= ratio;
+                slot.bits = bits;
+                if !(1e-100..1e100).contains(&self.likelihood) {
+                    slot.bits += std::mem::replace(&mut self.likelihood, 1.0).log2();
+                }
+                return;
+            }
             Placement::AtMostOne(occurrence) => {
                 let occurrence = occurrence.of(at.sequence);
                 at_most_one(at, windows, *best, baseline, occurrence, *total_weight)
@@ -186,7 +204,7 @@ impl<'a> Task<'a> {
     }
 
     fn count_words(&mut self, slot: &Slot) -> Result<()> {
-        let scale = slot.weights.scale * self.query.weight.map_or(1.0, |weight| weight(slot.bits));
+        let scale = slot.weights.scale;
         for stretch in slot.windows.stretches.iter().take_while(|_| scale > LEAST_SCALE) {
             slot.at.heed_monitor()?;
             if self.vectors_counted >= COUNTED_AT_ONCE {
@@ -208,8 +226,10 @@ impl<'a> Task<'a> {
         self.tally.bits += slot.bits;
         self.tally.presence.push(presence);
         self.tally.starts.push(slot.starts as u32);
-        let (scratch, counts) = (&mut self.scratch, &mut self.context_counts);
-        self.query.context.count(at, windows, weights, scratch, counts)?;
+        if !self.query.context.is_fixed() {
+            let (scratch, counts) = (&mut self.scratch, &mut self.context_counts);
+            self.query.context.count(at, windows, weights, scratch, counts)?;
+        }
         if let Some((_, index)) = self.position_table(at).filter(|_| weights.scale > LEAST_SCALE) {
             for stretch in &windows.stretches {
                 let values = &windows.values[stretch.vectors.clone()];
@@ -221,18 +241,24 @@ impl<'a> Task<'a> {
         }
         match self.query.keep {
             // No window's odds are above 1.
-            Keep::Above(least) if weights.scale > least.into() => self.list_sites(slot, least),
+            Keep::Above(least) if weights.scale > least.into() => {
+                let least_odds = least / weights.scale as f32;
+                self.list_sites(slot, least_odds);
+            }
+            Keep::NearBest { share, least } if weights.scale > least.into() => {
+                self.list_sites(slot, share)
+            }
             Keep::All => self.list_posteriors(slot)?,
             _ => {}
         }
         Ok(())
     }
 
-    fn list_sites(&mut self, slot: &Slot, least: f32) {
+    fn list_sites(&mut self, slot: &Slot, least_odds: f32) {
         let scale = slot.weights.scale as f32;
         for stretch in &slot.windows.stretches {
             let values = &slot.windows.values[stretch.vectors.clone()];
-            kernels::lanes_above(slot.at.level, values, least / scale, &mut self.lanes);
+            kernels::lanes_above(slot.at.level, values, least_odds, &mut self.lanes);
             self.tally.sites.extend(self.lanes.iter().map(|&lane| {
                 let (start, strand) = slot.windows.locate(stretch, lane);
                 let posterior = values[lane / LANES].0[lane % LANES] * scale;

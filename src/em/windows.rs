@@ -71,6 +71,7 @@ impl Windows {
     }
 
     /// Makes room for the windows in `runs`. Returns the number of starts.
+    #[inline]
     pub fn lay_out(
         &mut self,
         at: &Place,

@@ -6,7 +6,7 @@ pub(crate) use compare::Shape;
 pub use compare::{Match, closest_matches};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
-use crate::background::standard;
+use crate::background::{ROBINSON, standard};
 use crate::checks::{checked_sum, distribution, probability_sum};
 use crate::{Alphabet, Error, Result, Sequences, complement, limits};
 
@@ -170,10 +170,17 @@ impl Motif {
     }
 
     /// One letter a column: the likeliest, or for nucleotides the IUPAC code of the bases that are
-    /// at least half as likely as it. A base with a majority stands alone.
+    /// at least half as likely as it. A base with a majority stands alone. A protein column is `x`
+    /// unless its likeliest letter has a majority, or 2.5 times its share of the background.
     pub fn consensus(&self) -> String {
+        let background = self.background().unwrap_or(&ROBINSON);
         let letter = |row: ndarray::ArrayView1<f64>| {
             let best = (0..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best });
+            if self.alphabet == Alphabet::Protein
+                && row[best] < MAJORITY.min(2.5 * background[best])
+            {
+                return 'x';
+            }
             if !self.alphabet.is_nucleotide() {
                 return self.alphabet.letter(best as u8);
             }

@@ -19,7 +19,12 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub fn all(sequences: &Sequences) -> Self {
-        Self::new(sequences, (0..sequences.len() as u32).collect())
+        Self::first(sequences, sequences.len())
+    }
+
+    /// The first `count` sequences.
+    pub fn first(sequences: &Sequences, count: usize) -> Self {
+        Self::new(sequences, (0..count as u32).collect())
     }
 
     /// The first sequences of `order` that together have `letters` letters.

@@ -1,12 +1,12 @@
 //! Kernels of discovery: background code lengths, and the comparison of all pairs of windows.
 
-use fearless_simd::{f32x8, i16x16, i32x8, prelude::*};
+use fearless_simd::{f32x8, i16x32, i32x8, prelude::*};
 
 use super::em::Lanes;
 use super::{Level, dispatch};
 
 /// Seeds that one vector compares.
-pub(crate) const SEED_LANES: usize = 16;
+pub(crate) const SEED_LANES: usize = 32;
 
 /// Writes -log2 of each probability, in parts of a bit. It is right to 2e-6 bits.
 pub(crate) fn code_lengths(
@@ -96,9 +96,9 @@ pub(crate) fn best_windows(
             let leaving = profile(window).as_chunks::<SEED_LANES>().0;
             let (sums, best) = (sums.as_chunks_mut::<SEED_LANES>().0, best.as_chunks_mut::<SEED_LANES>().0);
             for (((sum, best), entering), leaving) in sums.iter_mut().zip(best).zip(entering).zip(leaving) {
-                let whole = i16x16::load_array_ref(simd, sum) + i16x16::load_array_ref(simd, entering);
-                *best = *i16x16::load_array_ref(simd, best).max(whole + bonus);
-                *sum = *(whole - i16x16::load_array_ref(simd, leaving));
+                let whole = i16x32::load_array_ref(simd, sum) + i16x32::load_array_ref(simd, entering);
+                *best = *i16x32::load_array_ref(simd, best).max(whole + bonus);
+                *sum = *(whole - i16x32::load_array_ref(simd, leaving));
             }
         }
     })

@@ -1,7 +1,7 @@
 //! Bindings of `parsimotif::discover`.
 
 use numpy::PyArray1;
-use parsimotif::discover::{DiscoveredMotif, Discovery, Options, Site};
+use parsimotif::discover::{DiscoveredMotif, Discovery, Options, Repeat, Site};
 use parsimotif::io::discovery::{write_sites_bed, write_sites_tsv};
 use parsimotif::io::motifs::format_motifs;
 use parsimotif::{Region, Strand};
@@ -13,22 +13,23 @@ use crate::job::Job;
 use crate::motif::{MotifArgument, motif_fields};
 use crate::sequences::Encoded;
 
-/// Names the plain values of a `DiscoveredMotif`, for the way to Python and the way back.
-macro_rules! figures {
-    ($($name:ident),*) => {
-        fn figures<'py>(py: Python<'py>, found: &DiscoveredMotif) -> PyResult<Dict<'py>> {
-            let (id, consensus, sites) = (&found.motif.id, found.motif.consensus(), &found.sites);
-            Ok(dict!(py, found => $($name),*; id: id, consensus: consensus, sites: sites.len()))
-        }
-
-        fn discovered(found: &Object) -> PyResult<DiscoveredMotif> {
-            let motif = found.extract::<MotifArgument>()?.into_motif()?;
-            let (sites, given) = (sites(&found.getattr("sites")?)?, found.getattr("__dict__")?);
-            Ok(from_items!(given => DiscoveredMotif { $($name),*; motif, sites }))
-        }
-    };
+fn figures<'py>(py: Python<'py>, found: &DiscoveredMotif) -> PyResult<Dict<'py>> {
+    let DiscoveredMotif { motif, sites, site_model, repeat, .. } = found;
+    Ok(dict! { py, found => bits_saved, share, control_share, fold, both_strands;
+        id: &motif.id,
+        consensus: motif.consensus(),
+        log10_evalue: motif.log10_evalue,
+        sites: sites.len(),
+        site_model: site_model.name(),
+        repeat: repeat.map(Repeat::name),
+    })
 }
-figures!(bits_saved, share);
+
+/// As much of a `parsimotif.DiscoveredMotif` as the writers of sites read.
+fn discovered(found: &Object) -> PyResult<DiscoveredMotif> {
+    let motif = found.extract::<MotifArgument>()?.into_motif()?;
+    Ok(DiscoveredMotif::new(motif, sites(&found.getattr("sites")?)?))
+}
 
 /// A result that has not yet been turned into arrays.
 #[pyclass(frozen, module = "parsimotif._native")]
@@ -66,7 +67,9 @@ impl Found {
     /// The fields of the result as a whole.
     fn survey<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
         Ok(dict! { py, self.0 =>
-            background, background_order, skipped_letters, repeated_letters, skipped_sequences;
+            background, background_order, skipped_letters, repeated_letters, skipped_sequences,
+            set_aside;
+            constant_ends: (&self.0.constant_ends[0], &self.0.constant_ends[1]),
         })
     }
 }

@@ -75,8 +75,8 @@ pub fn motif_from_probabilities<'py>(rows: Rows<'py>, alphabet: &str) -> PyResul
 }
 
 #[pyfunction]
-pub fn consensus(motif: MotifArgument<'_>) -> PyResult<String> {
-    Ok(motif.into_motif()?.consensus())
+pub fn consensus(motif: Object<'_>) -> PyResult<String> {
+    Ok(whole_motif(&motif)?.consensus())
 }
 
 #[pyfunction]

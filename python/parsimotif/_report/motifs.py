@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import Floats, Integers
+from .._search import evalue_text, remarks
 from ..comparison import Match
 from ..discovered import DiscoveredMotif, Discovery
 from ..logo import bare_svg, fitted_svg, make_logo
@@ -26,7 +27,9 @@ def overview(found: Discovery) -> Markup:
     """A table with a row for each motif, which links to its section."""
     named = any(motif.matches for motif in found)
     head = [tag("th", "#"), tag("th", "Motif"), tag("th", "Bits saved", css="number")]
-    head += [tag("th", "Sequences", css="number"), tag("th", "Sites", css="number roomy")]
+    head += [tag("th", "Sequences", css="number")]
+    head += [tag("th", "Fold", css="number roomy")] * (found[0].fold is not None)
+    head += [tag("th", "Sites", css="number roomy")]
     head += [tag("th", "Closest known", css="roomy")] * named
     rows = []
     pictures = _strips(*((m.logo().heights, m.alphabet, m.consensus) for m in found))
@@ -35,8 +38,9 @@ def overview(found: Discovery) -> Markup:
         cells = [
             tag("td", tag("a", str(rank), href=link)),
             tag("td", tag("a", picture, href=link)),
-            tag("td", _bits(motif), _chance_mark(motif), css="number"),
+            tag("td", _bits(motif), _marks(motif), css="number"),
             tag("td", percent(motif.share), css="number"),
+            None if motif.fold is None else tag("td", f"{motif.fold:,.1f}", css="number roomy"),
             tag("td", f"{len(motif.sites):,}", css="number roomy"),
         ]
         closest = [(_name(match), " ", _similarity(match)) for match in motif.matches[:1]]
@@ -45,7 +49,7 @@ def overview(found: Discovery) -> Markup:
     return tag("nav", table, css="card overview", aria_label="Motifs")
 
 
-def section(rank: int, motif: DiscoveredMotif, lengths: Integers, two_strands: bool) -> Markup:
+def section(rank: int, motif: DiscoveredMotif, lengths: Integers) -> Markup:
     """All about one motif."""
     title = tag("h2", tag("span", str(rank), css="rank"), " ", tag("code", motif.consensus))
     warning = (
@@ -54,12 +58,15 @@ def section(rank: int, motif: DiscoveredMotif, lengths: Integers, two_strands: b
     )
     figures = [
         ("bits saved", _bits(motif)),
+        ("E-value", evalue_text(motif.log10_evalue or 0).replace("-", "−")),
         ("of sequences", percent(motif.share)),
-        ("sites", f"{len(motif.sites):,}"),
-        ("columns", str(motif.width)),
     ]
+    if motif.control_share is not None:
+        figures += [("of the control", percent(motif.control_share))]
+        figures += [("fold", f"{motif.fold:,.1f}")]
+    figures += [("sites", f"{len(motif.sites):,}"), ("columns", str(motif.width))]
     logos = [_part("Logo", Markup(fitted_svg(motif.logo())))]
-    if two_strands:
+    if motif.both_strands and _native.is_nucleotide(motif.alphabet):
         other = motif.reverse_complement().logo(title="Reverse complement")
         logos.append(_part("Reverse complement", Markup(fitted_svg(other))))
     details = [_part("Site positions", position_plot(motif, lengths))]
@@ -67,7 +74,7 @@ def section(rank: int, motif: DiscoveredMotif, lengths: Integers, two_strands: b
         details.append(_part("Closest known motifs", _aligned_matches(motif)))
     return tag(
         "section",
-        tag("header", title, _chance_mark(motif)),
+        tag("header", title, _marks(motif)),
         None if motif.significant else tag("p", warning, css="warning"),
         facts(figures, "figures"),
         tag("div", logos + details, css="parts" + " stacked" * (motif.width > _WIDEST_BESIDE)),
@@ -98,8 +105,9 @@ def _bits(motif: DiscoveredMotif) -> str:
     return f"{motif.bits_saved:,.1f}".replace("-", "−")
 
 
-def _chance_mark(motif: DiscoveredMotif) -> Markup | None:
-    return None if motif.significant else tag("span", "saves nothing", css="mark")
+def _marks(motif: DiscoveredMotif) -> list[Markup]:
+    said = remarks(motif._figures(), motif.alphabet)
+    return [tag("span", remark.partition(":")[0], css="mark") for remark in said]
 
 
 def _name(match: Match) -> Markup:

@@ -20,10 +20,12 @@ _FEW_SEQUENCES, _LONG_SEQUENCE = 50, 500
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 _TERMS = {
-    "Bits saved": "How much shorter the sequences’ description gets with the motif, after paying "
-    "for the motif itself. A motif that saves nothing may be chance.",
-    "Sequences": "The expected share of them that hold the motif.",
-    "Sites": "The windows that are more likely than not to be the motif.",
+    "Bits saved": "How much shorter the description gets with the motif, after paying for the "
+    "motif itself. A motif that saves nothing may be chance.",
+    "E-value": "2 to the power of minus the bits saved: a bound on the chance of so good a motif "
+    "in sequences that have none.",
+    "Sequences": "The share of them that have a site.",
+    "Sites": "The motif’s best matches. Their place in the sequence plays no part in the choice.",
 }
 
 
@@ -47,7 +49,7 @@ def render(found: Discovery) -> str:
         "main",
         header,
         overview(found) if len(found) > 1 else None,
-        (section(rank, motif, lengths, two_strands) for rank, motif in enumerate(found, 1)),
+        (section(rank, motif, lengths) for rank, motif in enumerate(found, 1)),
         None if found else _nothing_found(found, lengths),
         tag("div", _input(found, lengths), _settings(found), css="pair"),
         tag(
@@ -140,8 +142,8 @@ def _hints(found: Discovery, lengths: Integers) -> Iterator[list[str]]:
         yield ["Cut the sequences to some 100 letters around each summit. Sites then stand out."]
     yield hint("See the best candidates anyway:", "--min-motifs 3", "reports them, marked as weak.")
     yield hint("If you know what to look for,", "--start WORD", "refines a motif from that word.")
-    if settings.get("site_model") != "anr":
-        yield hint("If a sequence may hold many sites,", "--site-model anr", "counts them all.")
+    if settings.get("site_model") in ("zoops", "oops"):
+        yield hint("A sequence may hold many sites. Drop", "--site-model", "to count them all.")
 
 
 def _input(found: Discovery, lengths: Integers) -> Markup:
@@ -162,6 +164,9 @@ def _input(found: Discovery, lengths: Integers) -> Markup:
         ("Letters that copy earlier ones", part(found.repeated_letters, letters)),
         ("Empty or short sequences", part(found.skipped_sequences, len(lengths))),
     ]
+    ends = zip(("Constant start", "Constant end"), found.constant_ends, strict=True)
+    left_out += [(label, printable(letters)) for label, letters in ends if letters]
+    left_out += [("Variant or shared motifs", f"{found.set_aside:,}")] * bool(found.set_aside)
     return tag(
         "section",
         [tag("h2", "Input"), facts(searched, "rows")],

@@ -62,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
             from ..discovery import as_discovery
 
             as_discovery(done).save(folder)
-        printed = table(done.figures, done.matches)
+        printed = table(done.figures, done.matches, done.alphabet)
         if options.format:
             printed = done.found.format(options.format, done.alphabet)
         if left_out := _left_out(done.found.survey()):
@@ -101,5 +101,8 @@ def _left_out(survey: Mapping[str, Any]) -> str:
         "skipped_letters": "ambiguous or masked letter",
         "repeated_letters": "repeated letter",
         "skipped_sequences": "empty or short sequence",
+        "set_aside": "variant or shared motif",
     }
-    return ", ".join(counted(survey[key], noun) for key, noun in nouns.items() if survey[key])
+    parts = [counted(survey[key], noun) for key, noun in nouns.items() if survey[key]]
+    ends = zip(("start", "end"), survey["constant_ends"], strict=True)
+    return ", ".join(parts + [f"the constant {end} {letters}" for end, letters in ends if letters])

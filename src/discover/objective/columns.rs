@@ -19,10 +19,14 @@ const SEED_SHARE_FOR_PROTEIN: f64 = 0.15;
 const BACKGROUND_WEIGHT: f64 = 0.2;
 const DIVERGENCES: [f64; 4] = [0.1, 0.3, 0.6, 1.0];
 
-pub(super) struct ColumnCode {
+/// The share of the code space for a column that says nothing, as in a dimer's gap.
+const EMPTY_SHARE: f64 = 1.0 / 16.0;
+
+pub(in crate::discover) struct ColumnCode {
     /// The source of pseudocounts for protein; other alphabets draw on `composition`.
     substitution: Option<&'static PseudocountModel>,
-    composition: Vec<f64>,
+    /// Of the sequences, before any sites were hidden.
+    pub composition: Vec<f64>,
 }
 
 impl ColumnCode {
@@ -43,10 +47,20 @@ impl ColumnCode {
             .map(|count| count * (n / count).log2())
             .sum();
         let free = data + exact_model_length(n, counts.len());
-        match self.substitution {
-            Some(model) => 1.0 - add_bits(-free, TypicalColumns::of(model).log_probability(counts)),
-            None => free,
-        }
+        let telling = match self.substitution {
+            Some(model) => add_bits(-free, TypicalColumns::of(model).log_probability(counts)) - 1.0,
+            None => -free,
+        };
+        let empty: f64 =
+            counts.iter().zip(&self.composition).map(|(count, p)| count * p.log2()).sum();
+        -add_bits(telling + (1.0 - EMPTY_SHARE).log2(), empty + EMPTY_SHARE.log2())
+    }
+
+    /// The bits by which a column is shorter than its letters are by the composition.
+    pub fn saving(&self, counts: ArrayView1<f64>) -> f64 {
+        let plain: f64 =
+            counts.iter().zip(&self.composition).map(|(count, p)| -count * p.log2()).sum();
+        plain - self.length(&counts.to_vec())
     }
 
     /// The bits of all the columns of a matrix of counts.

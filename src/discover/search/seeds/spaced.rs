@@ -3,26 +3,23 @@
 //! Neither triplet need be enriched. A pair is compared with itself at the other spacings, so
 //! composition cancels out.
 
-use super::{Excerpt, Seed, surprise, top};
+use super::{Excerpt, Excess, Seed, top};
+use crate::Result;
+use crate::complement;
 use crate::discover::corpus::Corpus;
 use crate::discover::options::Rules;
 use crate::sequences::words;
-use crate::{Result, complement};
 
 const TRIPLETS: usize = 64;
 /// Gaps of 1 to this many letters are counted.
 const GAPS: usize = 18;
-const SAMPLED_LETTERS: usize = 2_000_000;
-/// An expectation that is itself a count makes luck as much likelier as trying more pairs would.
-const OVERDISPERSION: usize = 4;
-const PAIRS_KEPT: usize = 30;
 
 /// The most surprising pairs, best first. Only nucleotides have any.
-pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Vec<Seed>> {
-    if !corpus.engine.sequences.alphabet().is_nucleotide() {
+pub(in crate::discover::search) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Vec<Seed>> {
+    if !corpus.sequences.alphabet().is_nucleotide() {
         return Ok(Vec::new());
     }
-    let excerpt = Excerpt::new(corpus, SAMPLED_LETTERS);
+    let excerpt = Excerpt::new(corpus, 2_000_000);
     let counts = excerpt.count(TRIPLETS * GAPS * TRIPLETS, |run, counts: &mut [u32]| {
         let counts = counts.as_chunks_mut::<TRIPLETS>().0.as_chunks_mut::<GAPS>().0;
         let triplets: Vec<u8> =
@@ -39,7 +36,8 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
         std::array::from_fn(|gap| counts.iter().flat_map(|rows| rows[gap]).map(f64::from).sum());
     let (all, mut scored) = (totals.iter().sum::<f64>(), Vec::new());
     for pair in 0..TRIPLETS * TRIPLETS {
-        let other = if rules.strands == 2 { complement::reverse_word(pair, 6) } else { pair };
+        let other =
+            if rules.strands.contains(&2) { complement::reverse_word(pair, 6) } else { pair };
         let count =
             |pair: usize, gap: usize| f64::from(counts[pair / TRIPLETS][gap][pair % TRIPLETS]);
         let by_gap: [f64; GAPS] = std::array::from_fn(|gap| {
@@ -52,23 +50,19 @@ pub(in crate::discover) fn enriched(corpus: &Corpus, rules: &Rules) -> Result<Ve
             .filter(|&gap| pair <= other && by_gap[gap] >= 2.0);
         let excess = |&gap: &usize| by_gap[gap] - expected(gap);
         if let Some(gap) = allowed.max_by(|a, b| excess(a).total_cmp(&excess(b))) {
-            scored.push((
-                surprise(by_gap[gap], expected(gap)),
-                (pair, gap + 1, [by_gap[gap], expected(gap)]),
-            ));
+            let excess = Excess::over_background(by_gap[gap], expected(gap));
+            // An expectation that is itself a count makes luck about four times as likely.
+            if excess.stands_out(4 * TRIPLETS * TRIPLETS * GAPS) {
+                scored.push((excess.bits, (pair, gap + 1, excess)));
+            }
         }
     }
     let letters = excerpt.letters();
-    let seed = |(pair, gap, counts): (usize, usize, [f64; 2])| {
+    let seed = |(pair, gap, excess): (usize, usize, Excess)| {
         let mut word: Vec<_> = words::unpack(pair, 6, 2).map(Some).collect();
         word.splice(3..3, vec![None; gap]);
-        Seed::of_word(
-            &word,
-            &corpus.composition,
-            counts,
-            letters,
-            OVERDISPERSION * TRIPLETS * TRIPLETS * GAPS,
-        )
+        let share = |column: usize, letter| f64::from(word[column] == Some(letter));
+        Seed::of_word(word.len(), share, &corpus.composition, *rules.strands.end(), excess, letters)
     };
-    Ok(top(scored, PAIRS_KEPT).map(seed).collect())
+    Ok(top(scored, 30).map(seed).collect())
 }

@@ -1,0 +1,101 @@
+//! One round of the search: from seeds to the best motif among the open letters.
+
+use super::candidate::Candidate;
+use super::finish::finish;
+use super::likeness::Known;
+use super::race::{Outcome, Race};
+use super::refine::first_model;
+use super::repeats;
+use super::seeds::Seed;
+use super::train::Trained;
+use crate::discover::objective::model::Model;
+use crate::discover::objective::sequences::Fit;
+use crate::discover::objective::worth::Objective;
+use crate::{Motif, Result};
+
+/// Runs one race after another, until a candidate is real. If a motif `is_owed`, the best is
+/// returned however poor. The three next best are left in `runners_up`, for the next round.
+pub(super) fn best(
+    objective: &Objective,
+    known: &Known,
+    runners_up: &mut Vec<Model>,
+    is_owed: bool,
+) -> Result<Option<Candidate>> {
+    let (race, mut earlier) = (Race { objective, known }, std::mem::take(runners_up));
+    let mut best: Option<Candidate> = None;
+    let is_settled =
+        |best: &Option<Candidate>| best.as_ref().is_some_and(|best| best.is_real(objective.rules));
+    for seeding in race.seedings() {
+        let Outcome { fits, contrast, letters } =
+            race.run(seeding, std::mem::take(&mut earlier))?;
+        // What its sites gain grows with the letters, and with more EM; what it costs hardly does.
+        let growth = (objective.corpus.all.letters as f64 / letters as f64).max(1.3);
+        let could_pay =
+            |fit: &Fit| is_owed || fit.bits_saved + (growth - 1.0) * fit.tally.bits > 0.0;
+        let mut fits = fits.into_iter().enumerate().peekable();
+        // The winner may turn out to be worth nothing, and then the next that pays has its turn.
+        while let Some((_, fit)) = fits.next_if(|(place, fit)| {
+            !is_settled(&best) && (fit.bits_saved > 0.0 || (*place == 0 && could_pay(fit)))
+        }) {
+            best = better(best, finished(objective, fit.model, letters)?);
+        }
+        let to_beat = best.as_ref().map_or(0.0, |best| best.bits_saved.max(0.0));
+        if let Some(seed) =
+            contrast.filter(|seed| seed.strength * objective.corpus.all.letters as f64 > to_beat)
+        {
+            best = from_labels(objective, &seed, letters, to_beat)?.or(best);
+        }
+        runners_up.extend(fits.map(|(_, fit)| fit.model));
+        runners_up.truncate(3);
+        if is_settled(&best) {
+            break;
+        }
+    }
+    Ok(best)
+}
+
+/// The motif that EM reaches from the user's.
+pub(super) fn from_start(objective: &Objective, motif: &Motif) -> Result<Candidate> {
+    // As if from ten sites, so that its zeros do not rule letters out for ever.
+    let matrix = objective.columns.working_estimate(&(&motif.probabilities() * 10.0));
+    let all = &objective.corpus.all;
+    let seed = Seed::new(
+        matrix,
+        *objective.rules.strands.end(),
+        all.iter().len() as f64 / 2.0 / all.letters as f64,
+    );
+    finished(objective, first_model(&objective.sequence_code(all), &seed), all.letters)
+}
+
+fn finished(objective: &Objective, model: Model, letters: usize) -> Result<Candidate> {
+    repeats::marked(objective, finish(objective, model, letters)?)
+}
+
+fn better(best: Option<Candidate>, other: Candidate) -> Option<Candidate> {
+    best.filter(|best| best.bits_saved >= other.bits_saved).or(Some(other))
+}
+
+/// The motif that is trained on the labels from a word, if it saves more than `to_beat`. This finds
+/// what the background takes for its own, and what stronger motifs of both sets would hide.
+fn from_labels(
+    objective: &Objective,
+    seed: &Seed,
+    letters: usize,
+    to_beat: f64,
+) -> Result<Option<Candidate>> {
+    let Some(code) = objective.control_code() else { return Ok(None) };
+    let trained = Trained::from_seed(objective, seed).train(objective, &code)?;
+    if trained.bits_saved <= to_beat {
+        return Ok(None);
+    }
+    let candidate = Candidate::of_labels(objective, trained)?;
+    // The letters of its sites say more of its matrix than the labels can, if they show it at all.
+    let all = &objective.corpus.all;
+    let seed = Seed::new(
+        candidate.matrix.clone(),
+        candidate.strands,
+        candidate.sites / all.letters as f64,
+    );
+    let refined = finished(objective, first_model(&objective.sequence_code(all), &seed), letters)?;
+    Ok(better(Some(refined), candidate))
+}

@@ -1,0 +1,170 @@
+//! Words that occur more often than the background predicts, or than in the control.
+
+use rayon::prelude::*;
+
+use super::{Excerpt, Excess, Seed, top};
+use crate::discover::corpus::Corpus;
+use crate::discover::objective::worth::Objective;
+use crate::sequences::words;
+use crate::{Result, complement};
+
+/// A table entry holds a word's count above this bit, and the sum of its code lengths below.
+const COUNT_SHIFT: u32 = 40;
+const UNITS_PER_BIT: f32 = 256.0;
+
+/// A word's excess on so many strands, unless it came less than twice.
+type Scorer<'a> = dyn Fn(usize, usize) -> Option<Excess> + 'a;
+
+/// The words of some sizes in bits that stand out, best first: against the background, and if
+/// `contrasts` are wanted, against the control.
+pub(in crate::discover::search) fn enriched(
+    objective: &Objective,
+    word_bits: &[usize],
+    contrasts: bool,
+) -> Result<[Vec<Seed>; 2]> {
+    let Objective { corpus, rules, .. } = objective;
+    let shift = corpus.sequences.alphabet().bits_per_letter();
+    let mut lengths: Vec<usize> =
+        word_bits.iter().map(|bits| (bits / shift).clamp(1, rules.max_width)).collect();
+    lengths.dedup();
+    let by_length = lengths.into_par_iter().map(|length| {
+        let table = Table::new(corpus, length)?;
+        let control = objective.control().map(|control| Table::new(control, length)).transpose()?;
+        let against_background = |word: usize, strands: usize| {
+            let [count, mut expected] = table.count_and_expected(word, strands)?;
+            // What the control has in excess too is expected.
+            if let Some([there, due]) =
+                control.as_ref().and_then(|control| control.count_and_expected(word, strands))
+            {
+                expected *= (there / (due + 1.0)).max(1.0);
+            }
+            Some(Excess::over_background(count, expected))
+        };
+        let against_control = |word: usize, strands: usize| {
+            let (control, count) = (control.as_ref()?, table.count(word, strands)?);
+            Some(Excess::over_others(
+                count,
+                control.count(word, strands).unwrap_or(0.0),
+                control.windows / table.windows,
+            ))
+        };
+        let wanted = contrasts && control.is_some();
+        Ok([
+            table.best(objective, &against_background),
+            if wanted { table.best(objective, &against_control) } else { Vec::new() },
+        ])
+    });
+    let mut lists = [Vec::new(), Vec::new()];
+    for found in by_length.collect::<Result<Vec<_>>>()? {
+        lists.iter_mut().zip(found).for_each(|(list, found)| list.extend(found));
+    }
+    lists.iter_mut().for_each(|list| list.sort_by(|a: &Seed, b| b.strength.total_cmp(&a.strength)));
+    Ok(lists)
+}
+
+/// The count and total code length of every word of one length.
+struct Table {
+    entries: Vec<u64>,
+    length: usize,
+    windows: f64,
+    letters: usize,
+}
+
+impl Table {
+    fn new(corpus: &Corpus, length: usize) -> Result<Self> {
+        // Twice as many letters, the most in an excerpt, cannot overflow an entry.
+        let excerpt = Excerpt::new(corpus, 8_000_000);
+        let shift = corpus.sequences.alphabet().bits_per_letter();
+        let size = 1 << (length * shift);
+        let entries = excerpt.count(size, |run, entries: &mut [u64]| {
+            let (words, mut recent) =
+                (words::rolling(&corpus.codes()[run.clone()], length, shift), [usize::MAX; 4]);
+            if run.len() < length {
+                return;
+            }
+            for (word, units) in words.zip(corpus.lengths.windows(run, length, UNITS_PER_BIT)) {
+                // A tandem repeat's words count once, however long it is.
+                let is_new = (word != recent[0])
+                    & (word != recent[1])
+                    & (word != recent[2])
+                    & (word != recent[3]);
+                entries[word] += u64::from(is_new) * (1 << COUNT_SHIFT | u64::from(units as u32));
+                recent = [word, recent[0], recent[1], recent[2]];
+            }
+        })?;
+        let windows = entries.iter().map(|entry| entry >> COUNT_SHIFT).sum::<u64>() as f64;
+        Ok(Self { entries, length, windows, letters: excerpt.letters() })
+    }
+
+    /// The seeds of the hundred best words that stand out.
+    fn best(&self, objective: &Objective, scorer: &Scorer) -> Vec<Seed> {
+        let (strands, shift) =
+            (&objective.rules.strands, objective.corpus.sequences.alphabet().bits_per_letter());
+        let score = |word: usize| {
+            let [entry, other] =
+                [word, self.partner(word, *strands.end())].map(|word| self.entries[word]);
+            // A word and its reverse complement are scored once, as the commoner of the two.
+            if entry < other || entry == 0 {
+                return None;
+            }
+            let on = |strands: usize| {
+                scorer(word, strands).map(|excess| (excess.bits, (word, strands, excess)))
+            };
+            let most = on(*strands.end());
+            // Two strands take in chance words from both, so one must be clearly better.
+            let is_uneven = *strands == (1..=2) && entry / 3 > other / 2 + (1 << COUNT_SHIFT);
+            let one = is_uneven
+                .then(|| on(1))
+                .flatten()
+                .filter(|one| most.is_none_or(|two| one.0 > two.0 + 8.0));
+            one.or(most).filter(|(_, (_, _, excess))| excess.stands_out(self.entries.len()))
+        };
+        let seed = |(word, strands, own): (usize, usize, Excess)| {
+            // The words one change away say which other letters the sites have.
+            let share = |column: usize, letter: usize| {
+                let place = (self.length - 1 - column) * shift;
+                match word & !(((1 << shift) - 1) << place) | letter << place {
+                    changed if changed == word => 1.0,
+                    changed => scorer(changed, strands).map_or(0.0, |other| {
+                        let beyond_chance = other.count - other.expected - other.expected.sqrt();
+                        (beyond_chance / (own.count - own.expected)).clamp(0.0, 1.0)
+                    }),
+                }
+            };
+            Seed::of_word(
+                self.length,
+                share,
+                &objective.corpus.composition,
+                strands,
+                own,
+                self.letters,
+            )
+        };
+        top((0..self.entries.len()).filter_map(score).collect(), 100).map(seed).collect()
+    }
+
+    fn partner(&self, word: usize, strands: usize) -> usize {
+        if strands == 2 { complement::reverse_word(word, self.length) } else { word }
+    }
+
+    /// The entries of a word, and on two strands of its reverse complement too, and their number.
+    fn entry(&self, word: usize, strands: usize) -> (u64, f64) {
+        match self.partner(word, strands) {
+            other if other == word => (self.entries[word], 1.0),
+            other => (self.entries[word] + self.entries[other], 2.0),
+        }
+    }
+
+    /// `None` for a word that came less than twice.
+    fn count(&self, word: usize, strands: usize) -> Option<f64> {
+        Some((self.entry(word, strands).0 >> COUNT_SHIFT) as f64).filter(|&count| count >= 2.0)
+    }
+
+    /// A word is expected by its probability where it was found, so words that merely suit the
+    /// composition of their own sequences are no surprise.
+    fn count_and_expected(&self, word: usize, strands: usize) -> Option<[f64; 2]> {
+        let (count, (entry, spellings)) = (self.count(word, strands)?, self.entry(word, strands));
+        let bits = (entry & ((1 << COUNT_SHIFT) - 1)) as f32 / UNITS_PER_BIT;
+        Some([count, spellings * self.windows * f64::from((-bits / count as f32).exp2())])
+    }
+}
