@@ -300,6 +300,11 @@ TABLES = [
         "{chrom},{first},{end},{strand},5,{offset}",
         "summit strand",
     ),
+    (
+        "seqnames start end width strand V4 V5 V6 V7 V8 V9 V10 geneStart geneEnd geneId",
+        "{chrom} {first} {end} {width} {strand} {name} 0 . 5.5 3.2 2.1 {offset} 1 9 777",
+        "summit strand name",
+    ),
     ("", "{chrom}\t{start}\t{end}\t{strand}", "strand"),
     ("", "{chrom}\t{start}\t{end}\t{name}\t{strand}", "strand name"),
     ("", "{chrom} {start} {end} {name} 0 {strand} {start} {end} 255,0,0 70", "strand name"),

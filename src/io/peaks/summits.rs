@@ -37,7 +37,9 @@ impl Summits {
             };
             2 * table.rows().zip(peaks).filter(|&pair| is_inside(pair)).count() > peaks.len()
         };
-        let tenth = columns.bed_start(table).map(|first| first + 9);
+        // ChIPseeker keeps the names that R gave to a file's further columns.
+        let unnamed = columns.find(&["v10"]).filter(|&column| column >= 9);
+        let tenth = unnamed.or(columns.bed_start(table).map(|first| first + 9));
         if !columns.keys.is_empty() {
             let is_other = |key: &str| {
                 ["height", "score", "signal", "value", "dist", "count"]
@@ -66,7 +68,7 @@ impl Summits {
             {
                 return Ok(Some(Self { column, first_offset: Some(0) }));
             }
-            if tenth.is_none_or(|column| column < columns.keys.len()) {
+            if unnamed.is_none() && tenth.is_none_or(|column| column < columns.keys.len()) {
                 return Ok(None);
             }
         } else if let Some((width, _)) = columns.width(table) {
@@ -78,7 +80,8 @@ impl Summits {
         let step = peaks.len().div_ceil(SAMPLED_ROWS);
         let offsets = || table.rows().step_by(step).map(|row| narrow_peak_offset(row, column - 9));
         if offsets().all(|offset| offset.is_none())
-            || table.rows().all(|row| has_thick_part(row, column - 9))
+            || 2 * table.rows().step_by(step).filter(|&row| has_thick_part(row, column - 9)).count()
+                >= peaks.len().div_ceil(step)
         {
             return Ok(None);
         }

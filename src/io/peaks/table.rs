@@ -10,7 +10,7 @@ use crate::io::kind::Kind;
 use crate::{Result, Strand, memory};
 
 const NAME: [&str; 8] =
-    ["name", "peakname", "peakid", "id", "regionid", "regionname", "geneid", "names"];
+    ["name", "peakname", "peakid", "id", "regionid", "regionname", "names", "v4"];
 /// The columns of numbers in narrowPeak and broadPeak, the first of which is BED's.
 const BED_NUMBERS: [(&str, usize); 5] =
     [("score", 4), ("signal", 6), ("signalValue", 6), ("pValue", 7), ("qValue", 8)];
@@ -175,7 +175,7 @@ impl PeakTable {
             return Some(4);
         }
         let cells = |column| table.rows().map(move |row| row.cell(column));
-        let is_sign = |cell: &str| matches!(cell, "+" | "-");
+        let is_sign = |cell: &str| matches!(cell, "+" | "-" | "\u{2212}");
         let is_mark = |cell: &str| is_sign(cell) || matches!(cell, "." | "*" | "");
         // A further name, such as `gene_strand`, tells of something else.
         let is_unnamed =
