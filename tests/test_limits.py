@@ -202,6 +202,8 @@ except MemoryError:
             "motifs = [pm.Motif(random.dirichlet([1] * 4, 8)) for _ in range(400)]",
             "pm.count_hits(motifs, 'ACGT' * 9, pvalue=1, threads=1)",
         ),
+        ("text = pm.Sequences(random.integers(4, size=(99_000, 200)))", "pm.discover(text)"),
+        ("text = pm.Sequences(random.integers(4, size=(99_000, 200)))", "pm.fit_motif(text, 8)"),
         (
             "rows = pm.Alignment(['M' + 'k' * 40_000] + ['W'] * 2000, format='a3m')",
             "pm.build_profile(rows)",

@@ -409,3 +409,42 @@ def test_peaks_are_scanned_on_their_own_strand(cli, stranded, tmp_path, alphabet
 
 def test_turning_later_equals_reading_turned(read):
     assert read(BED)._on_own_strands() == read(BED, stranded=True)
+
+
+@pytest.mark.parametrize("options", [{"both_strands": False}, {"alphabet": "RNA"}])
+def test_discovery_on_one_strand_turns_peaks_and_control(stranded, options):
+    bed, genome, places = stranded
+    for source in ({"sequences": bed, "genome": genome}, {"sequences": pm.read_peaks(bed, genome)}):
+        found = pm.discover(**source, **options)
+        assert all(SITE in text.replace("U", "T") for text in found.sequences)
+        assert len(found[0].sites) >= len(places)
+        assert len(pm.discover(**source, **options, control=source["sequences"])) == 0
+
+
+def test_the_command_takes_a_fasta_control_and_leaves_no_stale_file(cli, stranded, tmp_path):
+    (bed, genome, _), out = stranded, tmp_path / "out"
+    letters = np.random.default_rng(2).choice(list("ACGT"), (200, 100))
+    (control := tmp_path / "control.fa").write_text(
+        "".join(f">c\n{''.join(row)}\n" for row in letters)
+    )
+    flags = ["--genome", genome, "--control", control, "--forward-only", "--format", "meme"]
+    printed = cli("discover", bed, *flags, "-o", out).stdout
+    assert (
+        "strands: +\n" in printed and printed.strip() == (out / "motifs.meme").read_text().strip()
+    )
+    assert SITE in pm.read_motifs(out / "motifs.meme")[0].consensus
+    assert (out / "sites.bed").exists()
+    (out / "notes.txt").write_text("mine")
+    assert cli("discover", control, "--alphabet", "ACGTZ", "-o", out).returncode == 0
+    assert {path.name for path in out.iterdir()} == {
+        "motifs.txt",
+        "sites.tsv",
+        "report.html",
+        "notes.txt",
+    }
+
+
+def test_a_file_that_no_run_wrote_is_kept(tmp_path):
+    (tmp_path / "sites.bed").write_text(BED)
+    pm.discover(["ACGTTGCAAGGCTA"]).save(tmp_path)
+    assert (tmp_path / "sites.bed").read_text() == BED

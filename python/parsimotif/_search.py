@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .comparison import Match
     from .sequences import Sequences
 
+# All that a search may write into its folder.
+RESULT_FILES = ("motifs.meme", "motifs.txt", "sites.tsv", "sites.bed", "report.html")
 # Each column's layout, and the figure without which it is left out.
 _COLUMNS = {
     "motif": ("{id}", "id"),
@@ -46,11 +48,13 @@ class Search:
     def __init__(self, inputs: Mapping[str, Any], options: SearchOptions, job: Job) -> None:
         self.inputs, self.options, self.start, known = inputs, options, None, []
         control, genome, size = inputs["control"], inputs["genome"], inputs["size"]
-        self.encoded, self.sequences = _read(inputs["sequences"], inputs["alphabet"], genome, size)
+        two = options["both_strands"] is not False
+        source, alphabet = inputs["sequences"], inputs["alphabet"]
+        self.encoded, self.sequences = _read(source, alphabet, genome, size, two)
         self.alphabet = self.encoded.alphabet()
         if control is not None:
             with renamed("sequences", "control"):
-                control = _read(control, self.alphabet, genome, size, may_be_letters=True)[0]
+                control = _read_control(control, self.alphabet, genome, size, two)
         if inputs["start"] is not None or inputs["known"] is not None:
             from .motif_files import as_motifs, as_starting_motif
 
@@ -68,21 +72,36 @@ class Search:
 
 
 def _read(
-    source: Any, alphabet: Any, genome: Path | None, size: Any, may_be_letters: bool = False
+    source: Any, alphabet: Any, genome: Path | None, size: Any, two_strands: bool
 ) -> "tuple[_native.Encoded, Sequences | None]":
+    alphabet = None if alphabet is None else text("alphabet", alphabet)
     if genome is None and isinstance(source, os.PathLike):
-        alphabet = None if alphabet is None else text("alphabet", alphabet)
         return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1)), None
-    from .peaks import read_peaks
-    from .sequences import as_sequences, is_path
+    from .peaks import Peaks, read_peaks
+    from .sequences import as_sequences
 
-    if genome is None or (may_be_letters and not is_path(source)):
-        sequences = as_sequences(source, alphabet)
-    elif isinstance(source, str | os.PathLike):
-        sequences = read_peaks(source, genome, size=size, stranded=None, alphabet=alphabet)
-    else:
-        raise TypeError("sequences: with a genome, this must be the path of a file of peaks")
+    alphabet = alphabet and _native.alphabet(alphabet)[0]
+    if genome is not None:
+        if not isinstance(source, str | os.PathLike):
+            raise TypeError("sequences: with a genome, this must be the path of a file of peaks")
+        is_turned = alphabet == "rna" or (alphabet in (None, "dna") and not two_strands)
+        source = read_peaks(source, genome, size=size, stranded=is_turned, alphabet=alphabet)
+    elif isinstance(source, Peaks) and (alphabet == "rna" or not two_strands):
+        source = source._on_own_strands()
+    sequences = as_sequences(source, alphabet)
     return sequences._encoded, sequences
+
+
+def _read_control(
+    source: Any, alphabet: str, genome: Path | None, size: Any, two_strands: bool
+) -> _native.Encoded:
+    if genome is not None:
+        from .sequences import is_path
+
+        if is_path(source):
+            paths = checked_path("control", source), checked_path("genome", genome)
+            return _native.read_control(*paths, size, alphabet, two_strands, Job(1))
+    return _read(source, alphabet, None, None, two_strands)[0]
 
 
 def evalue_text(log10: float) -> str:

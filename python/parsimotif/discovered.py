@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Floats, Integers
 from ._scalars import Path, checked_path, integer
-from ._search import table
+from ._search import RESULT_FILES, table
 from ._table import Table
 from ._values import Value
 from .comparison import Match
@@ -164,6 +164,7 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         """Writes motifs.meme, sites.tsv, report.html and, for peaks, sites.bed into a folder.
 
         No motif format holds a custom alphabet, so then the matrices are tables in motifs.txt.
+        Those of these files that an earlier run left, and this one does not write, are removed.
         """
         folder, sequences = checked_path("folder", folder), self.sequences
         if sequences.alphabet in ("dna", "rna", "protein"):
@@ -178,7 +179,13 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         if isinstance(sequences, Peaks):
             files["sites.bed"] = _native.sites_bed(self.motifs, sequences)
         os.makedirs(folder, exist_ok=True)
-        _native.write_files([(os.path.join(folder, name), text) for name, text in files.items()])
+        paths = {name: os.path.join(folder, name) for name in RESULT_FILES}
+        # In any other folder, a file of such a name is the user's own.
+        holds_a_run = all(os.path.isfile(paths[name]) for name in ("sites.tsv", "report.html"))
+        _native.write_files([(paths[name], text) for name, text in files.items()])
+        for name in paths.keys() - files.keys():
+            if holds_a_run and os.path.isfile(paths[name]):
+                os.remove(paths[name])
 
     def __len__(self) -> int:
         return len(self.motifs)

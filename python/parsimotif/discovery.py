@@ -34,9 +34,9 @@ def discover(
     """Finds the motifs that shorten the description of some sequences, best first.
 
     Args:
-        sequences: Anything that `Sequences` takes; with a `genome`, a BED or narrowPeak file.
+        sequences: Anything that `Sequences` takes; with a `genome`, a file of peaks.
         control: Report only motifs that are more common in the sequences than in these. With a
-            `genome`, a path is a file of peaks too.
+            `genome`, a path is a file of sequences or of peaks.
         alphabet: "dna", "rna", "protein" or other letters. By default it is detected.
         start: A motif, a matrix or a word that the first motif is refined from.
         genome: A FASTA file to cut the peaks from; see `read_peaks`.

@@ -37,6 +37,10 @@ use search::Search;
 /// The labels of fewer sequences hold too few bits to rank motifs or to train them.
 const SEQUENCES_FOR_SHUFFLES: usize = 200;
 
+/// A little more than a search was measured to take for each letter and each sequence.
+const LETTER_BYTES: usize = 14;
+const SEQUENCE_BYTES: usize = 300;
+
 /// Finds the motifs that shorten the description of `sequences`. The result depends neither on the
 /// number of threads nor on the order of the sequences.
 pub fn discover(
@@ -45,6 +49,8 @@ pub fn discover(
     monitor: &dyn Monitor,
 ) -> Result<Discovery> {
     let rules = options.rules(sequences)?;
+    let bytes = |set: &Sequences| LETTER_BYTES * set.all_codes().len() + SEQUENCE_BYTES * set.len();
+    crate::memory::ensure("the search", bytes(sequences) + options.control.map_or(0, bytes))?;
     let masked = |set| {
         if options.mask_lower_case {
             Cow::Owned(Sequences::mask_lower_case(set))

@@ -114,6 +114,9 @@ pub fn fit_motif(
     let mut model =
         first_model(motif, Background::new(sequences.alphabet(), &composition)?, options)?;
     model.check_for(sequences.alphabet(), sequences.len())?;
+    // The packed words, and the posteriors of each strand in single and double precision.
+    let letters = limits::FITTED_LETTERS.check(sequences.all_codes().len())?;
+    crate::memory::ensure("the fit", letters * (8 + 12 * (1 + usize::from(options.both_strands))))?;
     let stepper = Stepper::new(sequences, &model, monitor)?;
     let fitter = Fitter { sequences, stepper, composition, options, monitor };
     if let Start::Width(_) = start {

@@ -1,16 +1,17 @@
 //! Bindings of `parsimotif::discover`.
 
 use numpy::PyArray1;
+use parsimotif::Strand;
 use parsimotif::discover::{DiscoveredMotif, Discovery, Options, Repeat, Site};
 use parsimotif::io::discovery::{write_sites_bed, write_sites_tsv};
-use parsimotif::io::motifs::format_motifs;
-use parsimotif::{Region, Strand};
+use parsimotif::io::motifs::format_stranded_motifs;
 use pyo3::prelude::*;
 
 use crate::convert::{Dict, Object, dict, from_items, indices, parse, signed, vector};
 use crate::errors::OrRaise;
 use crate::job::Job;
 use crate::motif::{MotifArgument, motif_fields};
+use crate::peaks::regions;
 use crate::sequences::Encoded;
 
 fn figures<'py>(py: Python<'py>, found: &DiscoveredMotif) -> PyResult<Dict<'py>> {
@@ -59,9 +60,10 @@ impl Found {
         self.0.motifs.iter().map(columns).collect()
     }
 
-    fn format(&self, format: &str, alphabet: &str) -> PyResult<String> {
+    fn format(&self, format: &str, alphabet: &str, both_strands: bool) -> PyResult<String> {
         let motifs: Vec<_> = self.0.motifs.iter().map(|found| found.motif.clone()).collect();
-        format_motifs(&motifs, parse(format)?, Some(&parse(alphabet)?)).or_raise()
+        format_stranded_motifs(&motifs, parse(format)?, Some(&parse(alphabet)?), both_strands)
+            .or_raise()
     }
 
     /// The fields of the result as a whole.
@@ -112,10 +114,6 @@ pub fn sites_tsv(py: Python<'_>, motifs: Vec<Object>, sequences: &Encoded) -> Py
 #[pyfunction]
 pub fn sites_bed(py: Python<'_>, motifs: Vec<Object>, peaks: Object) -> PyResult<Vec<u8>> {
     let (motifs, mut text) = (motifs.iter().map(discovered).collect::<PyResult<Vec<_>>>()?, vec![]);
-    let chromosomes: Vec<String> = peaks.getattr("chromosomes")?.extract()?;
-    let spans = indices(&peaks, "starts")?.into_iter().zip(indices(&peaks, "ends")?);
-    let strands = vector(&peaks, "strands")?.into_iter().map(Strand::from_sign);
-    let region = |(((start, end), strand), chromosome)| Region { chromosome, start, end, strand };
-    let regions: Vec<_> = spans.zip(strands).zip(chromosomes).map(region).collect();
+    let regions = regions(&peaks)?;
     py.detach(|| write_sites_bed(&mut text, &motifs, &regions)).or_raise().map(|()| text)
 }

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._job import Job
 from .._options import SearchOptions
 from .._scalars import counted
-from .._search import Search, search_options, table
+from .._search import RESULT_FILES, Search, search_options, table
 from . import common
 
 SUMMARY = "Find the motifs in DNA, RNA or protein sequences."
@@ -24,14 +24,12 @@ examples:
 A motif is reported if it shortens the description of the sequences, its own cost included.
 """
 
-_FILES = ("motifs.meme", "motifs.txt", "sites.tsv", "sites.bed", "report.html")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
     add = parser.add_argument
     add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ; with --genome, peaks")
-    add("--genome", metavar="FASTA", help="cut the peaks of a BED or narrowPeak file from this")
+    add("--genome", metavar="FASTA", help="cut the peaks of a BED file or a table from this")
     add("--size", type=int, default=100, metavar="N", help="letters a peak (default: 100); 0: all")
     add("--control", metavar="FILE", help="leave out the motifs that these sequences share")
     add("--alphabet", help="dna, rna, protein or other letters (default: detected)")
@@ -49,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
     common.check_standard_input([*paths, *extras * len(paths)])
     settings = search_options({key: vars(options)[key] for key in SearchOptions.__annotations__})
     folders = _folders(options)
-    outputs = [os.path.join(folder, name) for folder in folders if folder for name in _FILES]
+    outputs = [os.path.join(folder, name) for folder in folders if folder for name in RESULT_FILES]
     common.protect_inputs([*outputs, "-"], [*paths, *extras])
     control = _File(options.control) if options.control else None
     shared = vars(options) | {"control": control, "size": options.size or None}
@@ -64,7 +62,9 @@ def run(options: argparse.Namespace) -> int:
             as_discovery(done).save(folder)
         printed = table(done.figures, done.matches, done.alphabet)
         if options.format:
-            printed = done.found.format(options.format, done.alphabet)
+            strands = [row["both_strands"] for row in done.figures]
+            both = any(strands or [settings["both_strands"] is not False])
+            printed = done.found.format(options.format, done.alphabet, both)
         if left_out := _left_out(done.found.survey()):
             common.say(f"{'standard input' if path == '-' else path}: left out {left_out}")
         if len(paths) > 1:
