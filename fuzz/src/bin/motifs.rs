@@ -4,6 +4,7 @@
 use parsimotif::Silent;
 use parsimotif::io::Source;
 use parsimotif::io::motifs::{MotifFormat, format_motifs, read_motifs};
+use parsimotif::ndarray::Axis;
 use parsimotif_fuzz::{assert_distribution, read};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -18,7 +19,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let back = Source::new("written", text.as_bytes(), &Silent).and_then(read_motifs).unwrap();
         assert_eq!(back.len(), motifs.len());
         for (before, after) in motifs.iter().zip(&back) {
-            let differences = &before.probabilities() - &after.probabilities();
+            // A custom alphabet's letters are written sorted.
+            let place = |(code, letter)| after.alphabet().letters().find(letter).unwrap_or(code);
+            let letters = before.alphabet().letters().chars().enumerate();
+            let columns: Vec<_> = letters.map(place).collect();
+            let after = after.probabilities().select(Axis(1), &columns);
+            let differences = &before.probabilities() - &after;
             assert!(differences.iter().all(|difference| difference.abs() < 1e-4), "{text}");
         }
     }
