@@ -91,7 +91,7 @@ impl Alphabet {
     pub(crate) fn code_table(&self) -> [u8; 256] {
         let ambiguous = match self {
             Self::Dna | Self::Rna => "NXRYSWKMBDHV-.*?",
-            Self::Protein => "XBZJUO-.*?",
+            Self::Protein => "XBZJUO-_.*?",
             Self::Custom(_) => "XN-.*?",
         };
         let mut table = [INVALID; 256];

@@ -78,6 +78,21 @@ proptest! {
     }
 
     #[test]
+    fn any_signal_gives_sound_motifs_or_is_refused(
+        sequences in sequences(),
+        values in prop::collection::vec(prop::sample::select(vec![f64::NAN, f64::INFINITY, -0.0, 0.0, 1.0, -3e300]), 24),
+        min_motifs in 0usize..3,
+        has_start in any::<bool>(),
+    ) {
+        let start = parsimotif::Motif::from_sites(&Sequences::from_codes(sequences.alphabet().clone(), vec![0, 1, 1, 0], [4]).unwrap()).unwrap();
+        let options = Options { signal: Some(&values[..sequences.len()]), min_motifs, start: has_start.then_some(&start), ..Options::default() };
+        match discover(&sequences, &options, &Silent) {
+            Ok(discovery) => prop_assert!(discovery.motifs.iter().all(|found| found.bits_saved.is_finite() && found.effect.is_some())),
+            Err(error) => prop_assert!(error.to_string().contains("signal") || sequences.all_codes().is_empty(), "{error}"),
+        }
+    }
+
+    #[test]
     fn discovered_sites_lie_on_unambiguous_letters(
         sequences in sequences(),
         site_model in prop::sample::select(vec![SiteModel::ZeroOrOne, SiteModel::One, SiteModel::AnyNumber]),

@@ -57,7 +57,9 @@ def through_files():
 
 def discovery():
     found = pm.discover(few_peaks(), known=motifs(), min_motifs=1, max_motifs=1)
-    return found, found[0], found[0].sites, found[0].sites[0], found[0].matches[0], found.report()
+    pair = pm.Pair(found[0], found[0], np.array([3, 4]), np.array([0.75, 0.25]), 12.5)
+    sites = found[0].sites
+    return found, found[0], sites, sites[0], found[0].matches[0], pair, found.report()
 
 
 def em_steps():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .comparison import match_motifs as match_motifs
     from .discovered import DiscoveredMotif as DiscoveredMotif
     from .discovered import Discovery as Discovery
+    from .discovered import Pair as Pair
     from .discovered import Site as Site
     from .discovered import Sites as Sites
     from .discovery import discover as discover
@@ -51,7 +52,7 @@ _NAMES = {
     "_native": "__version__",
     "alignment": "Alignment read_alignments",
     "comparison": "Match match_motifs",
-    "discovered": "DiscoveredMotif Discovery Site Sites",
+    "discovered": "DiscoveredMotif Discovery Pair Site Sites",
     "discovery": "discover",
     "em": "Fit fit_motif",
     "errors": "FormatError",

@@ -10,7 +10,7 @@ from ._arguments import Floats, Integers
 from ._job import Job
 from ._options import ProfileOptions, SearchOptions
 from ._scalars import Path
-from .discovered import DiscoveredMotif
+from .discovered import DiscoveredMotif, Pair
 from .em import Expectation, Model
 from .hits import Hits
 from .motif import Motif
@@ -31,6 +31,10 @@ def alphabet_for_sequences(of_motifs: str | None) -> str | None: ...
 class Encoded:
     @staticmethod
     def read(path: Path, alphabet: str | None, job: Job) -> Encoded: ...
+    @staticmethod
+    def read_signal(
+        path: Path, column: str, alphabet: str | None, job: Job
+    ) -> tuple[Encoded, list[float]]: ...
     @staticmethod
     def from_texts(
         texts: Sequence[str], names: Sequence[str] | None, alphabet: str | None, job: Job
@@ -74,7 +78,13 @@ def closest_matches(
     motif: Motif, known: Sequence[Motif], count: int, job: Job
 ) -> list[tuple[int, int, int, float]]: ...
 def read_peaks(
-    path: Path, genome: Path, size: int | None, stranded: bool | None, alphabet: str, job: Job
+    path: Path,
+    genome: Path,
+    size: int | None,
+    stranded: bool | None,
+    alphabet: str,
+    column: str | None,
+    job: Job,
 ) -> tuple[Encoded, dict[str, Any]]: ...
 def read_control(
     path: Path, genome: Path, size: int | None, alphabet: str, both_strands: bool, job: Job
@@ -194,13 +204,21 @@ class HitWriter:
 class Found:
     def motifs(self) -> list[dict[str, Any]]: ...
     def figures(self) -> list[dict[str, Any]]: ...
+    def pairs(self) -> list[dict[str, Any]]: ...
+    def paired_motifs(self) -> list[tuple[dict[str, Any], dict[str, Any]]]: ...
     def sites(self) -> list[dict[str, Any]]: ...
     def format(self, format: str, alphabet: str, both_strands: bool) -> str: ...
     def survey(self) -> dict[str, Any]: ...
 
 def discover(
-    sequences: Encoded, control: Encoded | None, start: Motif | None, given: SearchOptions, job: Job
+    sequences: Encoded,
+    control: Encoded | None,
+    signal: Sequence[float] | None,
+    start: Motif | None,
+    given: SearchOptions,
+    job: Job,
 ) -> Found: ...
+def pairs_tsv(pairs: Sequence[Pair]) -> bytes: ...
 def sites_tsv(motifs: Sequence[DiscoveredMotif], sequences: Encoded) -> bytes: ...
 def sites_bed(motifs: Sequence[DiscoveredMotif], peaks: Peaks) -> bytes: ...
 

@@ -17,7 +17,15 @@ if TYPE_CHECKING:
     from .sequences import Sequences
 
 # All that a search may write into its folder.
-RESULT_FILES = ("motifs.meme", "motifs.txt", "sites.tsv", "sites.bed", "report.html")
+RESULT_FILES = (
+    "motifs.meme",
+    "motifs.txt",
+    "sites.tsv",
+    "sites.bed",
+    "pairs.tsv",
+    "pairs.meme",
+    "report.html",
+)
 # Each column's layout, and the figure without which it is left out.
 _COLUMNS = {
     "motif": ("{id}", "id"),
@@ -28,6 +36,7 @@ _COLUMNS = {
     "share": ("{share:.1%}", "share"),
     "control": ("{control_share:.1%}", "control_share"),
     "fold": ("{fold:.1f}", "fold"),
+    "signal": ("{effect}", "effect"),
     "evalue": ("{evalue}", "log10_evalue"),
 }
 
@@ -50,7 +59,11 @@ class Search:
         control, genome, size = inputs["control"], inputs["genome"], inputs["size"]
         two = options["both_strands"] is not False
         source, alphabet = inputs["sequences"], inputs["alphabet"]
-        self.encoded, self.sequences = _read(source, alphabet, genome, size, two)
+        signal = inputs["signal"]
+        column = signal if isinstance(signal, str) else None
+        self.encoded, self.sequences, values = _read(source, alphabet, genome, size, two, column)
+        if signal is not None:
+            signal = values if column is not None else _numbers(signal)
         self.alphabet = self.encoded.alphabet()
         if control is not None:
             with renamed("sequences", "control"):
@@ -61,7 +74,7 @@ class Search:
             if inputs["start"] is not None:
                 self.start = as_starting_motif(inputs["start"], self.alphabet)
             known = [] if inputs["known"] is None else as_motifs(inputs["known"], "known")
-        self.found = _native.discover(self.encoded, control, self.start, options, job)
+        self.found = _native.discover(self.encoded, control, signal, self.start, options, job)
         self.figures = self.found.figures()
         self.matches: list[list[Match]] = [[] for _ in self.figures]
         if known:
@@ -72,24 +85,43 @@ class Search:
 
 
 def _read(
-    source: Any, alphabet: Any, genome: Path | None, size: Any, two_strands: bool
-) -> "tuple[_native.Encoded, Sequences | None]":
+    source: Any,
+    alphabet: Any,
+    genome: Path | None,
+    size: Any,
+    two_strands: bool,
+    column: str | None = None,
+) -> "tuple[_native.Encoded, Sequences | None, list[float]]":
+    """The sequences, as an object too if there is one already, and the numbers of a `column`."""
     alphabet = None if alphabet is None else text("alphabet", alphabet)
+    if column is not None and not isinstance(source, str | os.PathLike):
+        raise TypeError("signal: a string names a column, so the sequences must be a file's path")
+    if genome is None and column is not None:
+        path = checked_path("sequences", source)
+        encoded, signal = _native.Encoded.read_signal(path, column, alphabet, Job(1))
+        return encoded, None, signal
     if genome is None and isinstance(source, os.PathLike):
-        return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1)), None
-    from .peaks import Peaks, read_peaks
+        return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1)), None, []
+    from .peaks import Peaks, read_peaks_and_signal
     from .sequences import as_sequences
 
-    alphabet = alphabet and _native.alphabet(alphabet)[0]
+    alphabet, signal = alphabet and _native.alphabet(alphabet)[0], []
     if genome is not None:
         if not isinstance(source, str | os.PathLike):
             raise TypeError("sequences: with a genome, this must be the path of a file of peaks")
         is_turned = alphabet == "rna" or (alphabet in (None, "dna") and not two_strands)
-        source = read_peaks(source, genome, size=size, stranded=is_turned, alphabet=alphabet)
+        source, signal = read_peaks_and_signal(source, genome, size, is_turned, alphabet, column)
     elif isinstance(source, Peaks) and (alphabet == "rna" or not two_strands):
         source = source._on_own_strands()
     sequences = as_sequences(source, alphabet)
-    return sequences._encoded, sequences
+    return sequences._encoded, sequences, signal
+
+
+def _numbers(signal: Any) -> list[float]:
+    from ._arguments import floats
+
+    values: list[float] = floats("signal", signal, 1).tolist()
+    return values
 
 
 def _read_control(
@@ -117,6 +149,7 @@ def remarks(row: Mapping[str, Any], alphabet: str) -> list[str]:
         "saves nothing: may be chance": row["bits_saved"] <= 0,
         "part of a wider element": row["repeat"] == "wide",
         "tandem repeat": row["repeat"] == "tandem",
+        "class": row["is_class"],
         "one strand": alphabet == "dna" and not row["both_strands"],
     }
     return [remark for remark, holds in said.items() if holds]
@@ -147,3 +180,19 @@ def table(
     for line, row in zip(lines[1:], figures, strict=True):
         line += [f"({remark})" for remark in remarks(row, alphabet)]
     return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def gaps_text(gaps: Sequence[int], probabilities: Sequence[float]) -> str:
+    """The commonest gap, and the range of them."""
+    commonest = max(zip(probabilities, gaps, strict=True))[1]
+    return f"{commonest}" + f" ({gaps[0]} to {gaps[-1]})" * (len(gaps) > 1)
+
+
+def pair_lines(pairs: Sequence[Mapping[str, Any]]) -> str:
+    """What follows the table: a line for each pair."""
+    return "\n" * bool(pairs) + "".join(
+        f"\npair{rank}  {pair['first']}, "
+        f"a gap of {gaps_text(pair['gaps'], pair['probabilities'])}, "
+        f"then {pair['second']}: saves {pair['bits_saved']:.1f} bits"
+        for rank, pair in enumerate(pairs, 1)
+    )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arguments import Floats, Integers
 from ._scalars import Path, checked_path, integer
-from ._search import RESULT_FILES, table
+from ._search import RESULT_FILES, gaps_text, pair_lines, table
 from ._table import Table
 from ._values import Value
 from .comparison import Match
@@ -83,6 +83,8 @@ class DiscoveredMotif(Motif):
         control_share: With a control, the share of that with a site.
         fold: With a control, `share` over `control_share`. A control with no site counts as
             having one.
+        effect: With a signal, "raises" or "lowers".
+        is_class: Whether it is a class of aligned peptides. Its sites are then its members.
         site_model: "zoops", "oops" or "anr".
         both_strands: Whether it lies on both strands.
         repeat: "wide" if it is part of an element wider than the widest motif, "tandem" if it is
@@ -95,6 +97,8 @@ class DiscoveredMotif(Motif):
     share: float
     control_share: float | None = None
     fold: float | None = None
+    effect: str | None = None
+    is_class: bool = False
     site_model: str = "zoops"
     both_strands: bool = True
     repeat: str | None = None
@@ -120,6 +124,36 @@ class DiscoveredMotif(Motif):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Pair(Value):
+    """Two motifs that lie at a preferred distance from each other.
+
+    Attributes:
+        first: The motif that comes first, on the strand that both are written for.
+        second: The one that follows it.
+        gaps: The numbers of letters between them that occur, in rising order.
+        probabilities: The probability of each gap.
+        bits_saved: How much shorter the sequences are than if the two lay independently.
+    """
+
+    first: Motif
+    second: Motif
+    gaps: Integers
+    probabilities: Floats
+    bits_saved: float
+
+    def _figures(self) -> dict[str, Any]:
+        """What its line of the table says."""
+        return vars(self) | {"first": self.first.consensus, "second": self.second.consensus}
+
+    def __repr__(self) -> str:
+        gaps = gaps_text(self.gaps.tolist(), self.probabilities.tolist())
+        return (
+            f"<Pair {self.first.consensus} and {self.second.consensus}: a gap of {gaps}, "
+            f"saves {self.bits_saved:,.1f} bits>"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Discovery(Value, Sequence[DiscoveredMotif]):
     """The motifs that `discover` found, best first.
 
@@ -135,6 +169,8 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         constant_ends: The letters that all the sequences begin with, and end with.
         set_aside: Motifs that are not reported: variants of one that is, and those that the
             control has as often.
+        missing_signals: Sequences left out because their signal is missing.
+        pairs: Motifs that lie at a preferred distance, best first.
         version: The version of parsimotif that ran it.
     """
 
@@ -148,6 +184,8 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
     settings: dict[str, Any]
     constant_ends: tuple[str, str] = ("", "")
     set_aside: int = 0
+    missing_signals: int = 0
+    pairs: list[Pair] = field(default_factory=list)
     version: str = field(default_factory=lambda: _native.__version__)
 
     def write(self, path: Path, format: str = "meme") -> None:
@@ -163,6 +201,7 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
     def save(self, folder: Path) -> None:
         """Writes motifs.meme, sites.tsv, report.html and, for peaks, sites.bed into a folder.
 
+        Any pairs go into pairs.tsv, and their matrices into pairs.meme.
         No motif format holds a custom alphabet, so then the matrices are tables in motifs.txt.
         Those of these files that an earlier run left, and this one does not write, are removed.
         """
@@ -178,6 +217,10 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         }
         if isinstance(sequences, Peaks):
             files["sites.bed"] = _native.sites_bed(self.motifs, sequences)
+        if self.pairs:
+            paired = [motif for pair in self.pairs for motif in (pair.first, pair.second)]
+            files["pairs.meme"] = format_motifs(paired).encode()
+            files["pairs.tsv"] = _native.pairs_tsv(self.pairs)
         os.makedirs(folder, exist_ok=True)
         paths = {name: os.path.join(folder, name) for name in RESULT_FILES}
         # In any other folder, a file of such a name is the user's own.
@@ -186,6 +229,9 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
         for name in paths.keys() - files.keys():
             if holds_a_run and os.path.isfile(paths[name]):
                 os.remove(paths[name])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"pairs": []} | state)
 
     def __len__(self) -> int:
         return len(self.motifs)
@@ -199,4 +245,5 @@ class Discovery(Value, Sequence[DiscoveredMotif]):
 
     def __repr__(self) -> str:
         figures = [motif._figures() for motif in self]
-        return table(figures, [motif.matches for motif in self], self.sequences.alphabet)
+        motifs = table(figures, [motif.matches for motif in self], self.sequences.alphabet)
+        return motifs + pair_lines([pair._figures() for pair in self.pairs])

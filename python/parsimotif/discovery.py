@@ -11,7 +11,7 @@ from ._job import Job, Progress
 from ._options import SearchOptions
 from ._scalars import Path
 from ._search import Search, search_options
-from .discovered import DiscoveredMotif, Discovery, Sites
+from .discovered import DiscoveredMotif, Discovery, Pair, Sites
 from .motif import Motif
 from .motif_files import MotifSource
 from .sequences import Sequences, SequenceSource, is_path
@@ -22,6 +22,7 @@ def discover(
     sequences: SequenceSource,
     *,
     control: "SequenceSource | None" = None,
+    signal: str | ArrayLike | None = None,
     alphabet: str | None = None,
     start: Motif | str | ArrayLike | None = None,
     genome: Path | None = None,
@@ -37,6 +38,8 @@ def discover(
         sequences: Anything that `Sequences` takes; with a `genome`, a file of peaks.
         control: Report only motifs that are more common in the sequences than in these. With a
             `genome`, a path is a file of sequences or of peaks.
+        signal: One number a sequence, with NaN where it is missing; or the name of a column of
+            the table or peak file. Report the motifs that raise or lower it.
         alphabet: "dna", "rna", "protein" or other letters. By default it is detected.
         start: A motif, a matrix or a word that the first motif is refined from.
         genome: A FASTA file to cut the peaks from; see `read_peaks`.
@@ -50,7 +53,7 @@ def discover(
     """
     inputs = {"sequences": sequences, "control": control, "genome": genome, "known": known}
     with Job(threads, progress) as job:
-        others = {"alphabet": alphabet, "size": size, "start": start}
+        others = {"alphabet": alphabet, "size": size, "start": start, "signal": signal}
         return as_discovery(Search(inputs | others, search_options(options), job))
 
 
@@ -71,9 +74,21 @@ def as_discovery(search: Search) -> Discovery:
         for name in ("sequences", "control", "genome", "known")
         if inputs[name] is not None
     }
+    if (signal := inputs["signal"]) is not None:
+        settings["signal"] = signal if isinstance(signal, str) else "in memory"
     settings |= {"size": inputs["size"]} if inputs["genome"] is not None else {}
     settings |= {"start": search.start.consensus} if search.start is not None else {}
     settings |= {"alphabet": search.alphabet, **search.options}
     survey = found.survey()
     survey["background"] = np.array(survey["background"])
-    return Discovery(motifs, sequences, settings=settings, **survey)
+    pairs = [
+        Pair(
+            Motif._wrap(first),
+            Motif._wrap(second),
+            np.array(row["gaps"], np.int64),
+            np.array(row["probabilities"]),
+            row["bits_saved"],
+        )
+        for (first, second), row in zip(found.paired_motifs(), found.pairs(), strict=True)
+    ]
+    return Discovery(motifs, sequences, settings=settings, pairs=pairs, **survey)

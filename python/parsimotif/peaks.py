@@ -80,17 +80,30 @@ def read_peaks(
     Raises:
         FormatError: A line is no peak, or the genome lacks its chromosome or its position.
     """
+    return read_peaks_and_signal(path, genome, size, stranded, alphabet, None)[0]
+
+
+def read_peaks_and_signal(
+    path: Path,
+    genome: Path,
+    size: int | None,
+    stranded: bool | None,
+    alphabet: str | None,
+    column: str | None,
+) -> tuple[Peaks, list[float]]:
+    """`read_peaks`, with the numbers of a column if one is named."""
     encoded, regions = _native.read_peaks(
         checked_path("path", path),
         checked_path("genome", genome),
         None if size is None else integer("size", size, 1),
         None if stranded is None else flag("stranded", stranded),
         "dna" if alphabet is None else text("alphabet", alphabet),
+        column,
         Job(1),
     )
     peaks = Peaks._wrap(encoded)
-    in_file = regions.pop("file_strands")
+    in_file, signal = regions.pop("file_strands"), regions.pop("signal")
     vars(peaks).update(regions)
     if stranded is None and peaks.alphabet == "dna" and (in_file < 0).any():
         peaks._own_strands = in_file
-    return peaks
+    return peaks, signal

@@ -13,9 +13,11 @@
 //! # Ok::<(), parsimotif::Error>(())
 //! ```
 
+mod classes;
 mod corpus;
 mod objective;
 mod options;
+mod pairs;
 mod report;
 mod results;
 mod search;
@@ -24,12 +26,13 @@ mod sites;
 use std::borrow::Cow;
 
 pub use options::{Options, SiteModel};
-pub use results::{DiscoveredMotif, Discovery, Repeat, Site};
+pub use results::{DiscoveredMotif, Discovery, Effect, Pair, Repeat, Site};
 
 use crate::sequences::Runs;
 use crate::{Background, Monitor, Result, Sequences};
 use corpus::arrange::{self, Arranged};
 use corpus::{Corpus, copies};
+use objective::ranks::Ranks;
 use objective::worth::Objective;
 use report::Reporter;
 use search::Search;
@@ -61,42 +64,61 @@ pub fn discover(
     let (given, control) = (masked(sequences), options.control.map(masked));
     monitor.progress("preparing", 0, 0);
 
-    let (arranged, strands) = (Arranged::new(&given, &rules, monitor)?, *rules.strands.end());
+    let (arranged, strands) =
+        (Arranged::new(&given, options.signal, &rules, monitor)?, *rules.strands.end());
     let corpus = Corpus::new(&arranged.sequences, strands, rules.background_order, monitor)?;
     let copies = copies::find(&corpus, &rules)?;
     let searched = corpus.open.without(copies.iter().map(|copy| copy.letters.clone()));
     let negatives = match &control {
         Some(control) => {
-            let control = Arranged::new(control, &rules, monitor)?.sequences;
+            let control = Arranged::new(control, None, &rules, monitor)?.sequences;
             Some(arrange::control_like(&control, &arranged.sequences, rules.seed)?)
         }
-        None if arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => None,
+        None if options.signal.is_some() || arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => {
+            None
+        }
         None => Some(arrange::shuffles(&arranged.sequences, &searched, rules.seed, monitor)?),
     };
     // A background of another order would see another rate of the same motif.
     let background_order = corpus.background_order();
     let negatives =
         negatives.as_ref().map(|set| Corpus::new(set, strands, Some(background_order), monitor));
-    let objective = Objective::new(corpus, negatives.transpose()?, &rules);
+    let ranks = options.signal.map(|signal| Ranks::new(&corpus, &arranged.ranks(&given, signal)));
+    let objective = Objective { ranks, ..Objective::new(corpus, negatives.transpose()?, &rules) };
     let control_copies =
         objective.control().map(|control| copies::find(control, &rules)).transpose()?;
 
+    let may_have_classes = options.start.is_none()
+        && options.signal.is_none()
+        && classes::are_possible(&given, &rules);
+    let plain_bits = may_have_classes.then(|| objective.corpus.length());
     let mut search = Search::new(objective);
     search.run(options.start, [copies, control_copies.unwrap_or_default()])?;
 
-    let unambiguous = Runs::unambiguous(&given);
+    let classes = plain_bits
+        .map(|plain| classes::find(&search.objective, plain - search.letter_bits_saved, &given));
+    let (mut motifs, set_aside) = match classes.transpose()?.flatten() {
+        Some(classes) => classes,
+        None => {
+            let mut reporter = Reporter::new(&search.objective, &given, arranged.is_cut);
+            let motifs = search.found.iter().map(|found| reporter.describe(found));
+            (motifs.collect::<Result<_>>()?, search.set_aside)
+        }
+    };
+    let mut pairs = pairs::find(&search.objective, &searched, &motifs, &search.found)?;
     let background =
         Background::fit(&given, 0).unwrap_or_else(|_| Background::standard(given.alphabet()));
-    let mut reporter = Reporter::new(&search.objective, &given, arranged.is_cut);
-    let describe = |(rank, found)| {
-        let mut found = reporter.describe(rank, found)?;
-        found.motif = found.motif.with_background(background.frequencies())?;
-        found.motif.name = found.motif.consensus();
-        Ok(found)
-    };
+    report::name(&mut motifs, &mut pairs, background.frequencies())?;
+
+    let unambiguous = Runs::unambiguous(&given);
+    let is_missing = |index: &usize| options.signal.is_some_and(|all| all[*index].is_nan());
+    let missing = (0..given.len()).filter(is_missing);
+    let missing_letters: usize =
+        missing.clone().flat_map(|index| unambiguous.of(index)).map(|run| run.len()).sum();
     let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= rules.min_width);
     Ok(Discovery {
-        motifs: (1..).zip(&search.found).map(describe).collect::<Result<_>>()?,
+        motifs,
+        pairs,
         background: background.frequencies().to_vec(),
         background_order,
         constant_ends: arranged
@@ -104,8 +126,9 @@ pub fn discover(
             .each_ref()
             .map(|codes| given.alphabet().decode(codes)),
         skipped_letters: given.all_codes().len() - unambiguous.letters(),
-        repeated_letters: unambiguous.letters() - searched.letters(),
+        repeated_letters: unambiguous.letters() - missing_letters - searched.letters(),
         skipped_sequences: given.len() - (0..given.len()).filter(has_room).count(),
-        set_aside: search.set_aside,
+        missing_signals: missing.count(),
+        set_aside,
     })
 }

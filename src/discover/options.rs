@@ -57,6 +57,8 @@ pub struct Options<'a> {
     pub min_motifs: usize,
     /// Report only motifs that are more common in the sequences than in these.
     pub control: Option<&'a Sequences>,
+    /// One number for each sequence, or NaN. Report the motifs that raise or lower it.
+    pub signal: Option<&'a [f64]>,
     /// How many sites a sequence may hold.
     pub site_model: SiteModel,
     /// The least width: 4 bases or 2 amino acids, or `max_width` if that is less.
@@ -88,6 +90,7 @@ impl Default for Options<'_> {
             max_motifs: None,
             min_motifs: 0,
             control: None,
+            signal: None,
             site_model: SiteModel::default(),
             min_width: None,
             max_width: None,
@@ -159,6 +162,29 @@ impl Options<'_> {
         {
             if wanted && !alphabet.is_nucleotide() {
                 return bad(name, format!("{alphabet} has no reverse complement"));
+            }
+        }
+        if let Some(signal) = self.signal {
+            if self.control.is_some() {
+                return bad("signal", "give either a signal or a control".into());
+            }
+            if signal.len() != sequences.len() {
+                let (values, count) = (signal.len(), sequences.len());
+                return bad(
+                    "signal",
+                    format!("its length is {values}, but there are {count} sequences"),
+                );
+            }
+            let mut known = signal.iter().filter(|value| !value.is_nan());
+            match known.next() {
+                None => return bad("signal", "every value is missing".into()),
+                Some(first) if known.all(|value| value == first) => {
+                    return bad(
+                        "signal",
+                        format!("every value is {first}, so there is nothing to explain"),
+                    );
+                }
+                Some(_) => {}
             }
         }
         if self.max_motifs.is_some_and(|most| most < self.min_motifs.max(1)) {

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView1};
 
 use super::objective::worth::Objective;
 use super::options::SiteModel;
-use super::results::{DiscoveredMotif, Repeat, Site};
+use super::results::{DiscoveredMotif, Pair, Repeat, Site};
 use super::search::Found;
 use super::sites::{Match, Matcher};
 use crate::em::engine::Engine;
@@ -37,7 +37,7 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    pub fn describe(&mut self, rank: usize, found: &Found) -> Result<DiscoveredMotif> {
+    pub fn describe(&mut self, found: &Found) -> Result<DiscoveredMotif> {
         let (Objective { corpus, negatives, rules, .. }, candidate) =
             (self.objective, &found.candidate);
         let (mut matrix, strands) = (candidate.matrix.clone(), candidate.strands);
@@ -98,10 +98,7 @@ impl<'a> Reporter<'a> {
         } else {
             candidate.overhangs.map(|_| Repeat::Wide)
         };
-        let mut motif =
-            Motif::new(self.given.alphabet().clone(), matrix, matches.len().max(1) as f64)?;
-        (motif.id, motif.log10_evalue) =
-            (format!("motif{rank}"), Some(-candidate.bits_saved * LOG10_2));
+        let motif = Motif::new(self.given.alphabet().clone(), matrix, matches.len().max(1) as f64)?;
         let site = |Match { window, .. }: &Match| Site {
             sequence: window.sequence as usize,
             start: window.start as usize - self.given.offsets()[window.sequence as usize],
@@ -115,12 +112,36 @@ impl<'a> Reporter<'a> {
             share,
             control_share,
             fold,
+            effect: candidate.effect,
+            is_class: false,
             site_model,
             both_strands: strands == 2,
             repeat,
             sites,
         })
     }
+}
+
+/// Gives each motif its id, its name, its E-value and the `background`.
+pub(super) fn name(
+    motifs: &mut [DiscoveredMotif],
+    pairs: &mut [Pair],
+    background: &[f64],
+) -> Result<()> {
+    let label = |motif: &mut Motif, id: String, bits_saved: f64| -> Result<()> {
+        *motif = motif.clone().with_background(background)?;
+        (motif.id, motif.name) = (id, motif.consensus());
+        motif.log10_evalue = Some(-bits_saved * LOG10_2);
+        Ok(())
+    };
+    for (rank, found) in (1..).zip(motifs) {
+        label(&mut found.motif, format!("motif{rank}"), found.bits_saved)?;
+    }
+    for (rank, pair) in (1..).zip(pairs) {
+        label(&mut pair.first, format!("pair{rank}_first"), pair.bits_saved)?;
+        label(&mut pair.second, format!("pair{rank}_second"), pair.bits_saved)?;
+    }
+    Ok(())
 }
 
 /// The least score of a site. There are as many sites as the model expects, unless the poorer of

@@ -35,6 +35,22 @@ impl Repeat {
     }
 }
 
+/// What a motif does to a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Sequences with a site tend to have higher values.
+    Raises,
+    /// They tend to have lower ones.
+    Lowers,
+}
+
+impl Effect {
+    /// `raises` or `lowers`.
+    pub fn name(self) -> &'static str {
+        ["raises", "lowers"][self as usize]
+    }
+}
+
 /// A motif that was found, with its evidence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DiscoveredMotif {
@@ -50,6 +66,10 @@ pub struct DiscoveredMotif {
     pub control_share: Option<f64>,
     /// With a control: `share` over `control_share`. A control with no site counts as having one.
     pub fold: Option<f64>,
+    /// With a signal: what the motif does to it.
+    pub effect: Option<Effect>,
+    /// Whether it is a class of aligned peptides. Its `sites` are then its members.
+    pub is_class: bool,
     /// How many sites a sequence may have: never [`Auto`](SiteModel::Auto).
     pub site_model: SiteModel,
     /// Whether it lies on both strands.
@@ -71,6 +91,8 @@ impl DiscoveredMotif {
             share,
             control_share,
             fold,
+            effect: None,
+            is_class: false,
             site_model,
             both_strands,
             repeat,
@@ -79,11 +101,28 @@ impl DiscoveredMotif {
     }
 }
 
+/// Two motifs that lie at a preferred distance from each other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pair {
+    /// The motif that comes first, on the strand that both are written for.
+    pub first: Motif,
+    /// The one that follows it.
+    pub second: Motif,
+    /// The numbers of letters between them that occur, in rising order.
+    pub gaps: Vec<usize>,
+    /// The probability of each gap.
+    pub probabilities: Vec<f64>,
+    /// How much shorter the sequences are than if the two lay independently.
+    pub bits_saved: f64,
+}
+
 /// The result of [`discover`](super::discover).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Discovery {
     /// In the order of their `bits_saved`, but that a motif from `start` comes first.
     pub motifs: Vec<DiscoveredMotif>,
+    /// In the order of their `bits_saved`. Only nucleotides have any.
+    pub pairs: Vec<Pair>,
     /// The composition of the sequences.
     pub background: Vec<f64>,
     /// The order of the background's Markov chain.
@@ -96,6 +135,8 @@ pub struct Discovery {
     pub repeated_letters: usize,
     /// Sequences with no room for a motif of the least width.
     pub skipped_sequences: usize,
+    /// Sequences left out because their signal is NaN.
+    pub missing_signals: usize,
     /// Motifs that were found and are not reported: variants of one that is, and those that the
     /// control has as often.
     pub set_aside: usize,

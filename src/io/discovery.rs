@@ -1,9 +1,9 @@
-//! Writing the sites of discovered motifs.
+//! Writing the sites and pairs of discovered motifs.
 
 use std::io::Write;
 
 use super::hits::Format;
-use crate::discover::{DiscoveredMotif, Site};
+use crate::discover::{DiscoveredMotif, Pair, Site};
 use crate::{Error, Region, Result, Sequences};
 
 /// Writes a table with a header and one row for each site: the motif's id, the sequence's name,
@@ -52,6 +52,21 @@ pub fn write_sites_bed(
         let (chromosome, id) = (Format::Bed.encoded(chromosome, true), Format::Bed.escaped(id));
         writeln!(out, "{chromosome}\t{start}\t{end}\t{id}\t{score:.0}\t{sign}").map_err(failed)
     })
+}
+
+/// Writes a table with a header and one row for each gap of each pair: the pair's rank, the two
+/// motifs' consensus, the gap, its probability, and the pair's bits saved.
+pub fn write_pairs_tsv(mut out: impl Write, pairs: &[Pair]) -> Result<()> {
+    writeln!(out, "pair\tfirst\tsecond\tgap\tprobability\tbits_saved").map_err(failed)?;
+    for (rank, pair) in (1..).zip(pairs) {
+        let (first, second, bits) =
+            (pair.first.consensus(), pair.second.consensus(), pair.bits_saved);
+        for (gap, probability) in pair.gaps.iter().zip(&pair.probabilities) {
+            writeln!(out, "pair{rank}\t{first}\t{second}\t{gap}\t{probability:.4}\t{bits:.1}")
+                .map_err(failed)?;
+        }
+    }
+    Ok(())
 }
 
 fn each_site(motifs: &[DiscoveredMotif]) -> impl Iterator<Item = (&DiscoveredMotif, &Site)> {

@@ -16,9 +16,11 @@ mod output;
 pub mod peaks;
 mod pipe;
 pub mod pssm;
+mod signal;
 mod source;
 
 pub use background::read_background;
 pub use fasta::{SequenceReader, read_sequences};
 pub use output::{Output, write_whole};
+pub use signal::read_signal;
 pub use source::Source;

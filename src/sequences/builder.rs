@@ -109,7 +109,7 @@ impl SequencesBuilder {
         for piece in letters.utf8_chunks() {
             for letter in piece.valid().chars().filter(|letter| !letter.is_whitespace()) {
                 if !letter.is_ascii() || self.expected[letter as usize] == INVALID {
-                    if self.given.is_some() || !letter.is_ascii_alphabetic() {
+                    if self.given.is_some() || !(letter.is_ascii_alphabetic() || letter == '_') {
                         return Err(self.bad_letter(letter, place, self.given.as_ref()));
                     }
                     self.first_residue = Some((letter as u8, place));

@@ -2,8 +2,8 @@
 
 use numpy::PyArray1;
 use parsimotif::Strand;
-use parsimotif::discover::{DiscoveredMotif, Discovery, Options, Repeat, Site};
-use parsimotif::io::discovery::{write_sites_bed, write_sites_tsv};
+use parsimotif::discover::{DiscoveredMotif, Discovery, Effect, Options, Pair, Repeat, Site};
+use parsimotif::io::discovery::{write_pairs_tsv, write_sites_bed, write_sites_tsv};
 use parsimotif::io::motifs::format_stranded_motifs;
 use pyo3::prelude::*;
 
@@ -15,14 +15,15 @@ use crate::peaks::regions;
 use crate::sequences::Encoded;
 
 fn figures<'py>(py: Python<'py>, found: &DiscoveredMotif) -> PyResult<Dict<'py>> {
-    let DiscoveredMotif { motif, sites, site_model, repeat, .. } = found;
-    Ok(dict! { py, found => bits_saved, share, control_share, fold, both_strands;
+    let DiscoveredMotif { motif, sites, site_model, repeat, effect, .. } = found;
+    Ok(dict! { py, found => bits_saved, share, control_share, fold, both_strands, is_class;
         id: &motif.id,
         consensus: motif.consensus(),
         log10_evalue: motif.log10_evalue,
         sites: sites.len(),
         site_model: site_model.name(),
         repeat: repeat.map(Repeat::name),
+        effect: effect.map(Effect::name),
     })
 }
 
@@ -45,6 +46,23 @@ impl Found {
 
     fn motifs<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
         self.0.motifs.iter().map(|found| motif_fields(py, &found.motif)).collect()
+    }
+
+    /// Each pair's plain values, with its motifs by their consensus.
+    fn pairs<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
+        let figures = |pair: &Pair| {
+            Ok(dict! { py, pair => gaps, probabilities, bits_saved;
+                first: pair.first.consensus(),
+                second: pair.second.consensus(),
+            })
+        };
+        self.0.pairs.iter().map(figures).collect()
+    }
+
+    fn paired_motifs<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Dict<'py>, Dict<'py>)>> {
+        let both =
+            |pair: &Pair| Ok((motif_fields(py, &pair.first)?, motif_fields(py, &pair.second)?));
+        self.0.pairs.iter().map(both).collect()
     }
 
     fn sites<'py>(&self, py: Python<'py>) -> PyResult<Vec<Dict<'py>>> {
@@ -70,7 +88,7 @@ impl Found {
     fn survey<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
         Ok(dict! { py, self.0 =>
             background, background_order, skipped_letters, repeated_letters, skipped_sequences,
-            set_aside;
+            missing_signals, set_aside;
             constant_ends: (&self.0.constant_ends[0], &self.0.constant_ends[1]),
         })
     }
@@ -80,6 +98,7 @@ impl Found {
 pub fn discover(
     sequences: &Encoded,
     control: Option<&Encoded>,
+    signal: Option<Vec<f64>>,
     start: Option<MotifArgument<'_>>,
     given: Object,
     job: Job,
@@ -90,6 +109,7 @@ pub fn discover(
         mask_repeats, background_order, discriminative, seed;
         site_model: parse(given.get_item("site_model")?.extract()?)?,
         control: control.map(|control| &control.0),
+        signal: signal.as_deref(),
         start: start.as_ref(),
     });
     job.run(|monitor| parsimotif::discover::discover(&sequences.0, &options, monitor)).map(Found)
@@ -108,6 +128,25 @@ fn sites(table: &Object) -> PyResult<Vec<Site>> {
 pub fn sites_tsv(py: Python<'_>, motifs: Vec<Object>, sequences: &Encoded) -> PyResult<Vec<u8>> {
     let (motifs, mut text) = (motifs.iter().map(discovered).collect::<PyResult<Vec<_>>>()?, vec![]);
     py.detach(|| write_sites_tsv(&mut text, &motifs, &sequences.0)).or_raise().map(|()| text)
+}
+
+/// `pairs` are `parsimotif.Pair`s.
+#[pyfunction]
+pub fn pairs_tsv(pairs: Vec<Object>) -> PyResult<Vec<u8>> {
+    let pair = |pair: &Object| {
+        let motif = |name: &str| pair.getattr(name)?.extract::<MotifArgument>()?.into_motif();
+        let (gaps, probabilities) = (indices(pair, "gaps")?, vector(pair, "probabilities")?);
+        let bits_saved = pair.getattr("bits_saved")?.extract()?;
+        Ok(Pair {
+            first: motif("first")?,
+            second: motif("second")?,
+            gaps,
+            probabilities,
+            bits_saved,
+        })
+    };
+    let (pairs, mut text) = (pairs.iter().map(pair).collect::<PyResult<Vec<_>>>()?, vec![]);
+    write_pairs_tsv(&mut text, &pairs).or_raise().map(|()| text)
 }
 
 /// `peaks` is a `parsimotif.Peaks`.

@@ -22,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         convert::{alphabet, alphabet_for_sequences, is_nucleotide},
-        discover::{Found, discover, sites_bed, sites_tsv},
+        discover::{Found, discover, pairs_tsv, sites_bed, sites_tsv},
         em::{add_expectations, check_model, e_step, fit_motif, m_step},
         files::write_files,
         job::{set_simd_level, simd_level, simd_levels},

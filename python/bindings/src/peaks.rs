@@ -13,8 +13,9 @@ use crate::convert::{Dict, Object, dict, indices, parse, signed, vector};
 use crate::job::Job;
 use crate::sequences::Encoded;
 
-/// The sequences, and what a `parsimotif.Peaks` has beside them.
+/// The sequences, and what a `parsimotif.Peaks` has beside them, with the `signal` of a column.
 #[pyfunction]
+#[expect(clippy::too_many_arguments)]
 pub fn read_peaks<'py>(
     py: Python<'py>,
     path: PathBuf,
@@ -22,16 +23,24 @@ pub fn read_peaks<'py>(
     size: Option<usize>,
     stranded: Option<bool>,
     alphabet: &str,
+    column: Option<&str>,
     job: Job,
 ) -> PyResult<(Encoded, Dict<'py>)> {
     let usual = PeakOptions::for_alphabet(parse(alphabet)?);
     let options = PeakOptions { size, stranded: stranded.unwrap_or(usual.stranded), ..usual };
-    let peaks = job.run(|monitor| {
-        peaks::read_peaks(Source::open(path, monitor)?, genome, &options, monitor)
+    let (peaks, signal) = job.run(|monitor| {
+        let source = Source::open(path, monitor)?;
+        match column {
+            Some(column) => {
+                peaks::read_peaks_with_signal(source, genome, column, &options, monitor)
+            }
+            None => Ok((peaks::read_peaks(source, genome, &options, monitor)?, Vec::new())),
+        }
     })?;
     let regions = || peaks.regions.iter();
     let chromosomes = regions().map(|region| PyString::intern(py, &region.chromosome));
     let regions = dict! { py;
+        signal: signal,
         chromosomes: chromosomes.collect::<Vec<_>>(),
         starts: signed(py, regions().map(|region| region.start)),
         strands: PyArray1::from_iter(py, regions().map(|region| region.strand.sign())),

@@ -29,6 +29,20 @@ impl Encoded {
         job.run(|monitor| io::read_sequences(Source::open(path, monitor)?, alphabet)).map(Self)
     }
 
+    /// The sequences of a table, and the numbers of one of its columns.
+    #[staticmethod]
+    fn read_signal(
+        path: PathBuf,
+        column: &str,
+        alphabet: Option<&str>,
+        job: Job,
+    ) -> PyResult<(Self, Vec<f64>)> {
+        let alphabet = parse_optional(alphabet)?;
+        let read =
+            job.run(|monitor| io::read_signal(Source::open(path, monitor)?, column, alphabet));
+        read.map(|(sequences, signal)| (Self(sequences), signal))
+    }
+
     #[staticmethod]
     fn from_texts(
         texts: Vec<PyBackedStr>,

@@ -106,7 +106,8 @@ def _bits(motif: DiscoveredMotif) -> str:
 
 
 def _marks(motif: DiscoveredMotif) -> list[Markup]:
-    said = remarks(motif._figures(), motif.alphabet)
+    said = [f"{motif.effect} the signal"] * bool(motif.effect)
+    said += remarks(motif._figures(), motif.alphabet)
     return [tag("span", remark.partition(":")[0], css="mark") for remark in said]
 
 

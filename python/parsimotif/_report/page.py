@@ -13,6 +13,7 @@ from ..discovered import Discovery
 from ..logo import DARK_COLORS
 from .markup import Markup, facts, percent, printable, tag
 from .motifs import download_all, overview, section
+from .pairs import pair_section
 
 _ALPHABETS = {"dna": "DNA", "rna": "RNA", "protein": "protein"}
 _FEW_SEQUENCES, _LONG_SEQUENCE = 50, 500
@@ -50,6 +51,7 @@ def render(found: Discovery) -> str:
         header,
         overview(found) if len(found) > 1 else None,
         (section(rank, motif, lengths) for rank, motif in enumerate(found, 1)),
+        (pair_section(rank, pair) for rank, pair in enumerate(found.pairs, 1)),
         None if found else _nothing_found(found, lengths),
         tag("div", _input(found, lengths), _settings(found), css="pair"),
         tag(
@@ -166,6 +168,8 @@ def _input(found: Discovery, lengths: Integers) -> Markup:
     ]
     ends = zip(("Constant start", "Constant end"), found.constant_ends, strict=True)
     left_out += [(label, printable(letters)) for label, letters in ends if letters]
+    if "signal" in found.settings:
+        left_out += [("Sequences with no signal", part(found.missing_signals, len(lengths)))]
     left_out += [("Variant or shared motifs", f"{found.set_aside:,}")] * bool(found.set_aside)
     return tag(
         "section",

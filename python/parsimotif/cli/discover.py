@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._job import Job
 from .._options import SearchOptions
 from .._scalars import counted
-from .._search import RESULT_FILES, Search, search_options, table
+from .._search import RESULT_FILES, Search, pair_lines, search_options, table
 from . import common
 
 SUMMARY = "Find the motifs in DNA, RNA or protein sequences."
@@ -19,6 +19,7 @@ examples:
   parsimotif discover peaks.fa.gz --max-motifs 3 --format meme > motifs.meme
   parsimotif discover peaks.narrowPeak --genome hg38.fa --known jaspar.meme -o results
   parsimotif discover bound.fa --control unbound.fa --alphabet rna
+  parsimotif discover reporters.tsv --signal activity
   parsimotif discover a.fa b.fa c.fa -o results
 
 A motif is reported if it shortens the description of the sequences, its own cost included.
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--genome", metavar="FASTA", help="cut the peaks of a BED file or a table from this")
     add("--size", type=int, default=100, metavar="N", help="letters a peak (default: 100); 0: all")
     add("--control", metavar="FILE", help="leave out the motifs that these sequences share")
+    add("--signal", metavar="COLUMN", help="explain this column of a table or of the peaks")
     add("--alphabet", help="dna, rna, protein or other letters (default: detected)")
     add("--known", metavar="FILE", help="name each motif by its closest match among these")
     add("--format", choices=("meme", "jaspar", "transfac", "homer"), help="print the matrices")
@@ -60,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
             from ..discovery import as_discovery
 
             as_discovery(done).save(folder)
-        printed = table(done.figures, done.matches, done.alphabet)
+        printed = table(done.figures, done.matches, done.alphabet) + pair_lines(done.found.pairs())
         if options.format:
             strands = [row["both_strands"] for row in done.figures]
             both = any(strands or [settings["both_strands"] is not False])
@@ -101,6 +103,7 @@ def _left_out(survey: Mapping[str, Any]) -> str:
         "skipped_letters": "ambiguous or masked letter",
         "repeated_letters": "repeated letter",
         "skipped_sequences": "empty or short sequence",
+        "missing_signals": "unmeasured sequence",
         "set_aside": "variant or shared motif",
     }
     parts = [counted(survey[key], noun) for key, noun in nouns.items() if survey[key]]

@@ -1,5 +1,6 @@
 //! From the user's sequences to the ones that are searched, and the sets they are set against.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rayon::prelude::*;
@@ -15,7 +16,9 @@ const PIECE: usize = 2_000;
 const NEGATIVE_LETTERS: usize = 300_000;
 
 /// Sequences in a random order that depends on their letters alone, not on the order given.
-pub(in crate::discover) struct Arranged {
+pub(in crate::discover) struct Arranged<'a> {
+    /// The user's sequences that were kept, whole.
+    rows: Vec<&'a [u8]>,
     /// Without duplicates, and with constant ends made ambiguous.
     pub sequences: Sequences,
     /// The letters that all the sequences begin with, and end with.
@@ -24,9 +27,17 @@ pub(in crate::discover) struct Arranged {
     pub is_cut: bool,
 }
 
-impl Arranged {
-    pub fn new(given: &Sequences, rules: &Rules, monitor: &dyn Monitor) -> Result<Self> {
-        let mut rows = in_random_order(given.iter().collect(), rules.seed);
+impl<'a> Arranged<'a> {
+    /// Leaves out the sequences whose `signal` is missing.
+    pub fn new(
+        given: &'a Sequences,
+        signal: Option<&[f64]>,
+        rules: &Rules,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let rows =
+            given.iter().enumerate().filter(|(at, _)| signal.is_none_or(|all| !all[*at].is_nan()));
+        let mut rows = in_random_order(rows.map(|(_, row)| row).collect(), rules.seed);
         let mut constant_ends = [Vec::new(), Vec::new()];
         if rules.mask_repeats {
             constant_ends = duplicates::constant_ends(&rows, given.alphabet());
@@ -53,7 +64,8 @@ impl Arranged {
             codes,
             rows.iter().map(|row| row.len()),
         )?;
-        let is_cut = rules.site_model.is_none_or(|model| model == SiteModel::AnyNumber)
+        let is_cut = signal.is_none()
+            && rules.site_model.is_none_or(|model| model == SiteModel::AnyNumber)
             && rows.iter().any(|row| row.len() > PIECE);
         if is_cut {
             // An odd number of pieces keeps the centre whole.
@@ -61,7 +73,23 @@ impl Arranged {
             let pieces = sequences.iter().flat_map(|row| row.chunks(size(row)));
             sequences = join(given, &in_random_order(pieces.collect(), rules.seed))?;
         }
-        Ok(Self { sequences, constant_ends, is_cut })
+        Ok(Self { rows, sequences, constant_ends, is_cut })
+    }
+
+    /// The rank of each sequence by the user's `signal`. Equal sequences share their mean rank.
+    pub fn ranks(&self, given: &Sequences, signal: &[f64]) -> Vec<f64> {
+        let mut known: Vec<_> =
+            signal.iter().zip(given.iter()).filter(|(value, _)| !value.is_nan()).collect();
+        known.par_sort_unstable_by(|a, b| a.0.total_cmp(b.0));
+        let (mut sums, mut below) = (HashMap::<&[u8], [f64; 2]>::new(), 0);
+        for ties in known.chunk_by(|a, b| a.0 == b.0) {
+            for (_, row) in ties {
+                let [sum, count] = sums.entry(row).or_default();
+                (*sum, *count) = (*sum + below as f64 + ties.len() as f64 / 2.0, *count + 1.0);
+            }
+            below += ties.len();
+        }
+        self.rows.iter().map(|row| sums[row][0] / sums[row][1]).collect()
     }
 }
 

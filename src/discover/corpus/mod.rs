@@ -70,6 +70,15 @@ impl<'a> Corpus<'a> {
         self.background.order()
     }
 
+    /// The bits of the open letters by the background.
+    pub fn length(&self) -> f64 {
+        self.all
+            .iter()
+            .flat_map(|index| self.open.of(index))
+            .flat_map(|run| self.lengths.each(run))
+            .sum()
+    }
+
     /// A random sample of about so many letters. A larger one holds every smaller one.
     pub fn sample(&self, letters: usize) -> Sample {
         // Most of the data is as dear as all of it, and less telling.

@@ -1,7 +1,7 @@
 //! What a motif is worth, in bits. Nothing else decides whether it is reported, or in what place.
 //!
 //! There are two messages. [`sequences`] codes the letters themselves, and [`labels`] codes which
-//! sequences are the user's and which the control's.
+//! sequences are the user's and which the control's, or how they rank by a signal.
 
 pub(super) mod columns;
 pub(super) mod composition;
@@ -9,6 +9,7 @@ pub(super) mod labels;
 pub(super) mod minimise;
 pub(super) mod model;
 pub(super) mod positions;
+pub(super) mod ranks;
 pub(super) mod rates;
 pub(super) mod sequences;
 pub(super) mod worth;

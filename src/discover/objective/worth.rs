@@ -8,6 +8,7 @@ use super::columns::ColumnCode;
 use super::composition;
 use super::labels::{LabelCode, Side};
 use super::model::Model;
+use super::ranks::Ranks;
 use super::rates::Rates;
 use super::sequences::{Fit, SequenceCode};
 use crate::Result;
@@ -27,6 +28,8 @@ pub(in crate::discover) struct Objective<'a> {
     pub reference: Vec<f64>,
     /// With a control, what composition says of each sequence's label.
     pub composition: [Vec<f32>; 2],
+    /// With a signal, the labels.
+    pub ranks: Option<Ranks>,
 }
 
 impl<'a> Objective<'a> {
@@ -48,6 +51,7 @@ impl<'a> Objective<'a> {
             columns,
             reference,
             composition: composition.unwrap_or_default(),
+            ranks: None,
         }
     }
 
@@ -75,7 +79,9 @@ impl<'a> Objective<'a> {
     /// The code that says which sequences are the control's, given their composition.
     pub fn control_code(&self) -> Option<LabelCode<'_>> {
         let sets = [(&self.corpus, &self.composition[0]), (self.control()?, &self.composition[1])];
-        Some(LabelCode(sets.map(|(corpus, composition)| Side::all_of(corpus, composition))))
+        Some(LabelCode::of_sets(
+            sets.map(|(corpus, composition)| Side::all_of(corpus, composition)),
+        ))
     }
 
     /// A model's matrix after a step of EM on both sets together. It knows no labels.

@@ -9,6 +9,7 @@ use crate::discover::objective::labels::{LabelCode, Side};
 use crate::discover::objective::sequences::Fit;
 use crate::discover::objective::worth::Objective;
 use crate::discover::options::{Rules, SiteModel};
+use crate::discover::results::Effect;
 use crate::discover::sites::column_bits;
 use crate::sequences::Runs;
 
@@ -25,6 +26,7 @@ pub(in crate::discover) struct Candidate {
     pub bits_saved: f64,
     /// If it is part of an element wider than the widest motif: the columns before and after it.
     pub overhangs: Option<[usize; 2]>,
+    pub effect: Option<Effect>,
     pub(super) origin: Origin,
 }
 
@@ -50,6 +52,7 @@ impl Candidate {
             sites,
             bits_saved: fit.bits_saved,
             overhangs: None,
+            effect: None,
             origin: Origin::Sequences(Box::new(fit)),
         })
     }
@@ -62,6 +65,7 @@ impl Candidate {
             sites: trained.counts.row(0).sum(),
             bits_saved: trained.bits_saved,
             overhangs: None,
+            effect: None,
             origin: Origin::Labels(Box::new(trained)),
         })
     }
@@ -122,7 +126,7 @@ impl Candidate {
             (corpus, open, &objective.composition[0]),
             (negatives, &negatives.unambiguous, &objective.composition[1]),
         ];
-        let code = LabelCode(sets.map(|(corpus, open, composition)| Side {
+        let code = LabelCode::of_sets(sets.map(|(corpus, open, composition)| Side {
             corpus,
             open,
             sample: corpus.sample(TRAINING_LETTERS),

@@ -10,7 +10,7 @@ const SAME_MOTIF: f32 = 0.8;
 
 /// Motifs that others are compared with.
 #[derive(Clone)]
-pub(super) struct Known {
+pub(in crate::discover) struct Known {
     shapes: Vec<Shape>,
     background: Vec<f64>,
     strands: usize,

@@ -3,15 +3,16 @@
 mod candidate;
 mod finish;
 mod hide;
-mod likeness;
+pub(super) mod likeness;
 mod race;
 mod refine;
 mod repeats;
 mod round;
 mod seeds;
+mod signal;
 mod split;
 mod train;
-mod width;
+pub(super) mod width;
 
 use rayon::prelude::*;
 
@@ -49,6 +50,8 @@ pub(super) struct Search<'a> {
     sought: Option<usize>,
     /// Motifs that were hidden and not reported: variants of others, and those the control has too.
     pub set_aside: usize,
+    /// What the motifs save on the letters of the sequences.
+    pub letter_bits_saved: f64,
 }
 
 impl<'a> Search<'a> {
@@ -61,6 +64,7 @@ impl<'a> Search<'a> {
             found: Vec::new(),
             sought: None,
             set_aside: 0,
+            letter_bits_saved: 0.0,
         }
     }
 
@@ -71,7 +75,11 @@ impl<'a> Search<'a> {
         let least_sought = if start.is_some() { 1 } else { LEAST_SOUGHT };
         self.sought = rules.max_motifs.map(|most| self.found.len() + most.max(least_sought));
         if let Some(motif) = start {
-            self.accept(round::from_start(&self.objective, motif)?, true)?;
+            let refined = match &self.objective.ranks {
+                Some(ranks) => signal::from_start(&self.objective, ranks, motif)?,
+                None => round::from_start(&self.objective, motif)?,
+            };
+            self.accept(refined, true)?;
         }
         let mut patience = PATIENCE;
         while Some(self.found.len()) != self.sought {
@@ -81,11 +89,12 @@ impl<'a> Search<'a> {
                 self.sought.unwrap_or(0) as u64,
             );
             let is_owed = self.found.len() < rules.min_motifs;
-            let Some(best) =
-                round::best(&self.objective, &self.known, &mut self.runners_up, is_owed)?
-            else {
-                break;
+            let best = match &self.objective.ranks {
+                Some(ranks) => signal::best(&self.objective, ranks, &self.known, is_owed)?,
+                None => round::best(&self.objective, &self.known, &mut self.runners_up, is_owed)?,
             };
+            let Some(best) = best else { break };
+            self.letter_bits_saved += best.fit().map_or(0.0, |fit| fit.bits_saved.max(0.0));
             if best.bits_saved > 0.0 && self.known.is_new(&best.matrix) {
                 let best = finish::with_own_background(&mut self.objective, best)?;
                 self.accept(best, false)?;
@@ -106,7 +115,9 @@ impl<'a> Search<'a> {
 
     /// Takes the elements that many stretches are copies of, and then hides every copy.
     fn take_repeats(&mut self, [copies, control_copies]: [Vec<Copied>; 2]) -> Result<()> {
-        let mut sources = copies.iter().map(|copy| copy.source.clone()).collect();
+        // That an element is common says nothing of a signal.
+        let counted = copies.iter().filter(|_| self.objective.ranks.is_none());
+        let mut sources = counted.map(|copy| copy.source.clone()).collect();
         while let Some(element) = repeats::commonest_element(&self.objective, &mut sources)? {
             if element.bits_saved > 0.0 {
                 self.accept(element, false)?;
@@ -126,6 +137,7 @@ impl<'a> Search<'a> {
     }
 
     fn hide(&mut self, candidate: &Candidate) -> Result<()> {
+        signal::explain(&mut self.objective, candidate)?;
         // A short motif may well be like a piece of a wide element, and yet be a motif of its own.
         if candidate.overhangs.is_none() {
             self.known.add(&candidate.matrix);

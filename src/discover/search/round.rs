@@ -56,15 +56,19 @@ pub(super) fn best(
 
 /// The motif that EM reaches from the user's.
 pub(super) fn from_start(objective: &Objective, motif: &Motif) -> Result<Candidate> {
+    let (all, seed) = (&objective.corpus.all, start_seed(objective, motif));
+    finished(objective, first_model(&objective.sequence_code(all), &seed), all.letters)
+}
+
+pub(super) fn start_seed(objective: &Objective, motif: &Motif) -> Seed {
     // As if from ten sites, so that its zeros do not rule letters out for ever.
     let matrix = objective.columns.working_estimate(&(&motif.probabilities() * 10.0));
     let all = &objective.corpus.all;
-    let seed = Seed::new(
+    Seed::new(
         matrix,
         *objective.rules.strands.end(),
         all.iter().len() as f64 / 2.0 / all.letters as f64,
-    );
-    finished(objective, first_model(&objective.sequence_code(all), &seed), all.letters)
+    )
 }
 
 fn finished(objective: &Objective, model: Model, letters: usize) -> Result<Candidate> {

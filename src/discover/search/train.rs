@@ -87,6 +87,11 @@ impl Trained {
         Self { fixed: 0..0, ..trained }
     }
 
+    /// Ready to be trained on another code.
+    pub fn restarted(self) -> Self {
+        Self { gain_bits: f64::NEG_INFINITY, bits_saved: f64::NEG_INFINITY, ..self }
+    }
+
     /// Charges only for how the weights differ from those of a matrix that the labels had no part in.
     pub fn given(self, objective: &Objective, matrix: &Array2<f64>) -> Self {
         Self { free: log_odds(objective, matrix), ..self }
@@ -163,6 +168,35 @@ impl Trained {
             }
         }
         Ok(best)
+    }
+
+    /// The same motif on one strand alone, if the rules allow that and it saves more.
+    pub fn on_one_strand(&self, objective: &Objective, code: &LabelCode) -> Result<Option<Self>> {
+        if self.classifier.strands == 1
+            || !objective.rules.strands.contains(&1)
+            || !self.gain_bits.is_finite()
+        {
+            return Ok(None);
+        }
+        for is_reversed in [false, true] {
+            let mut one = self.clone();
+            one.classifier.strands = 1;
+            if is_reversed {
+                for matrix in [&mut one.classifier.weights, &mut one.prior.means, &mut one.free] {
+                    *matrix = complement::reverse_matrix(matrix.view());
+                }
+                one.prior.deviations.reverse();
+                one.fixed = self.width() - self.fixed.end..self.width() - self.fixed.start;
+            }
+            // A strand that has half the sites has about half the gain.
+            if code.examples(&one.classifier)?.fit(&mut one.classifier, None) > 0.8 * self.gain_bits
+            {
+                // One bit says that there is one strand, and one which.
+                let one = one.train(objective, code)?;
+                return Ok(Some(one).filter(|one| one.bits_saved > self.bits_saved + 2.0));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether training has gained more than its changes cost. If not, they are noise.

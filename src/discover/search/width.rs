@@ -122,7 +122,7 @@ impl Frame {
 
 /// The run of an allowed width with the greatest gain. Runs grow outwards from each centre, so that
 /// a palindrome's columns come in pairs: `gain(left, right)` is that of two columns, or of one.
-pub(super) fn best_run(
+pub(in crate::discover) fn best_run(
     columns: usize,
     rules: &Rules,
     gain: impl Fn(usize, usize) -> f64,

@@ -1,16 +1,23 @@
-//! Words that occur more often than the background predicts, or than in the control.
+//! Words that occur more often than the background predicts, or than in the control, and words
+//! that go with a signal.
+
+use std::f64::consts::LOG2_E;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::{Excerpt, Excess, Seed, top};
 use crate::discover::corpus::Corpus;
 use crate::discover::objective::worth::Objective;
+use crate::discover::results::Effect;
 use crate::sequences::words;
 use crate::{Result, complement};
 
 /// A table entry holds a word's count above this bit, and the sum of its code lengths below.
 const COUNT_SHIFT: u32 = 40;
 const UNITS_PER_BIT: f32 = 256.0;
+/// Residuals are held within this many deviations, and shifted by it, so that their sums are positive.
+const MOST_RESIDUAL: f64 = 4.0;
 
 /// A word's excess on so many strands, unless it came less than twice.
 type Scorer<'a> = dyn Fn(usize, usize) -> Option<Excess> + 'a;
@@ -22,14 +29,10 @@ pub(in crate::discover::search) fn enriched(
     word_bits: &[usize],
     contrasts: bool,
 ) -> Result<[Vec<Seed>; 2]> {
-    let Objective { corpus, rules, .. } = objective;
-    let shift = corpus.sequences.alphabet().bits_per_letter();
-    let mut lengths: Vec<usize> =
-        word_bits.iter().map(|bits| (bits / shift).clamp(1, rules.max_width)).collect();
-    lengths.dedup();
-    let by_length = lengths.into_par_iter().map(|length| {
-        let table = Table::new(corpus, length)?;
-        let control = objective.control().map(|control| Table::new(control, length)).transpose()?;
+    let by_length = lengths(objective, word_bits).into_par_iter().map(|length| {
+        let table = Table::of_lengths(&objective.corpus, length)?;
+        let control =
+            objective.control().map(|control| Table::of_lengths(control, length)).transpose()?;
         let against_background = |word: usize, strands: usize| {
             let [count, mut expected] = table.count_and_expected(word, strands)?;
             // What the control has in excess too is expected.
@@ -50,8 +53,8 @@ pub(in crate::discover::search) fn enriched(
         };
         let wanted = contrasts && control.is_some();
         Ok([
-            table.best(objective, &against_background),
-            if wanted { table.best(objective, &against_control) } else { Vec::new() },
+            table.best(objective, &against_background, false),
+            if wanted { table.best(objective, &against_control, false) } else { Vec::new() },
         ])
     });
     let mut lists = [Vec::new(), Vec::new()];
@@ -62,7 +65,47 @@ pub(in crate::discover::search) fn enriched(
     Ok(lists)
 }
 
-/// The count and total code length of every word of one length.
+/// The words whose sequences have high or low `residuals`, best first. With `takes_any` they need
+/// not stand out.
+pub(in crate::discover::search) fn ranked(
+    objective: &Objective,
+    residuals: &[f64],
+    takes_any: bool,
+) -> Result<Vec<(Effect, Seed)>> {
+    let sequences = objective.corpus.sequences;
+    let by_length = lengths(objective, &[16, 12]).into_par_iter().map(|length| {
+        let table = Table::new(&objective.corpus, length, |run| {
+            let index = sequences.offsets().partition_point(|&start| start <= run.start) - 1;
+            let residual = residuals[index].clamp(-MOST_RESIDUAL, MOST_RESIDUAL);
+            std::iter::repeat(((residual + MOST_RESIDUAL) as f32 * UNITS_PER_BIT).round() as u32)
+        })?;
+        let with = |(effect, sign): (Effect, f64)| {
+            // A sum of residuals varies as a Poisson count of their number does.
+            let scorer = |word: usize, strands: usize| {
+                let count = table.count(word, strands)?;
+                let sum = sign * (f64::from(table.sum(word, strands)) - count * MOST_RESIDUAL);
+                let bits = 0.5 * LOG2_E * sum.max(0.0).powi(2) / count;
+                Some(Excess { count: count + sum, expected: count, bits })
+            };
+            table.best(objective, &scorer, takes_any).into_iter().map(move |seed| (effect, seed))
+        };
+        Ok([(Effect::Raises, 1.0), (Effect::Lowers, -1.0)].into_iter().flat_map(with).collect())
+    });
+    let mut seeds: Vec<_> =
+        by_length.collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten().collect();
+    seeds.sort_by(|a, b| b.1.strength.total_cmp(&a.1.strength));
+    Ok(seeds)
+}
+
+fn lengths(objective: &Objective, word_bits: &[usize]) -> Vec<usize> {
+    let shift = objective.corpus.sequences.alphabet().bits_per_letter();
+    let mut lengths: Vec<usize> =
+        word_bits.iter().map(|bits| (bits / shift).clamp(1, objective.rules.max_width)).collect();
+    lengths.dedup();
+    lengths
+}
+
+/// For every word of one length, its count and a sum over its windows.
 struct Table {
     entries: Vec<u64>,
     length: usize,
@@ -71,7 +114,19 @@ struct Table {
 }
 
 impl Table {
-    fn new(corpus: &Corpus, length: usize) -> Result<Self> {
+    /// With the sums of the background's code lengths.
+    fn of_lengths(corpus: &Corpus, length: usize) -> Result<Self> {
+        Self::new(corpus, length, |run| {
+            corpus.lengths.windows(run, length, UNITS_PER_BIT).map(|units| units as u32)
+        })
+    }
+
+    /// `units` gives what each window of a run adds to the sum.
+    fn new<I: Iterator<Item = u32>>(
+        corpus: &Corpus,
+        length: usize,
+        units: impl Fn(Range<usize>) -> I + Sync,
+    ) -> Result<Self> {
         // Twice as many letters, the most in an excerpt, cannot overflow an entry.
         let excerpt = Excerpt::new(corpus, 8_000_000);
         let shift = corpus.sequences.alphabet().bits_per_letter();
@@ -82,13 +137,13 @@ impl Table {
             if run.len() < length {
                 return;
             }
-            for (word, units) in words.zip(corpus.lengths.windows(run, length, UNITS_PER_BIT)) {
+            for (word, units) in words.zip(units(run)) {
                 // A tandem repeat's words count once, however long it is.
                 let is_new = (word != recent[0])
                     & (word != recent[1])
                     & (word != recent[2])
                     & (word != recent[3]);
-                entries[word] += u64::from(is_new) * (1 << COUNT_SHIFT | u64::from(units as u32));
+                entries[word] += u64::from(is_new) * (1 << COUNT_SHIFT | u64::from(units));
                 recent = [word, recent[0], recent[1], recent[2]];
             }
         })?;
@@ -96,8 +151,8 @@ impl Table {
         Ok(Self { entries, length, windows, letters: excerpt.letters() })
     }
 
-    /// The seeds of the hundred best words that stand out.
-    fn best(&self, objective: &Objective, scorer: &Scorer) -> Vec<Seed> {
+    /// The seeds of the hundred best words that stand out, or with `takes_any` that are in excess.
+    fn best(&self, objective: &Objective, scorer: &Scorer, takes_any: bool) -> Vec<Seed> {
         let (strands, shift) =
             (&objective.rules.strands, objective.corpus.sequences.alphabet().bits_per_letter());
         let score = |word: usize| {
@@ -117,7 +172,8 @@ impl Table {
                 .then(|| on(1))
                 .flatten()
                 .filter(|one| most.is_none_or(|two| one.0 > two.0 + 8.0));
-            one.or(most).filter(|(_, (_, _, excess))| excess.stands_out(self.entries.len()))
+            let tried = if takes_any { 5 } else { self.entries.len() };
+            one.or(most).filter(|(_, (_, _, excess))| excess.stands_out(tried))
         };
         let seed = |(word, strands, own): (usize, usize, Excess)| {
             // The words one change away say which other letters the sites have.
@@ -160,11 +216,15 @@ impl Table {
         Some((self.entry(word, strands).0 >> COUNT_SHIFT) as f64).filter(|&count| count >= 2.0)
     }
 
+    fn sum(&self, word: usize, strands: usize) -> f32 {
+        (self.entry(word, strands).0 & ((1 << COUNT_SHIFT) - 1)) as f32 / UNITS_PER_BIT
+    }
+
     /// A word is expected by its probability where it was found, so words that merely suit the
     /// composition of their own sequences are no surprise.
     fn count_and_expected(&self, word: usize, strands: usize) -> Option<[f64; 2]> {
-        let (count, (entry, spellings)) = (self.count(word, strands)?, self.entry(word, strands));
-        let bits = (entry & ((1 << COUNT_SHIFT) - 1)) as f32 / UNITS_PER_BIT;
+        let (count, spellings) = (self.count(word, strands)?, self.entry(word, strands).1);
+        let bits = self.sum(word, strands);
         Some([count, spellings * self.windows * f64::from((-bits / count as f32).exp2())])
     }
 }
