@@ -29,6 +29,8 @@ const fn limit(what: &'static str, most: usize) -> Limit {
 pub const MOTIF_WIDTH: Limit = limit("the motif's width", 100_000);
 /// Columns of a motif that is fitted or discovered.
 pub const FITTED_WIDTH: Limit = limit("the width", 300);
+/// Columns of a motif that scores variants.
+pub const VARIANT_MOTIF_WIDTH: Limit = limit("the motif's width", 1000);
 /// Letters of one sequence.
 pub const SEQUENCE_LENGTH: Limit = limit("the length of a sequence", i32::MAX as usize);
 /// Bytes of one line of a file.

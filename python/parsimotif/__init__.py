@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from .score import ScoreDistribution as ScoreDistribution
     from .score import ScoreMatrix as ScoreMatrix
     from .sequences import Sequences as Sequences
+    from .variants import Effects as Effects
+    from .variants import score_variants as score_variants
 
 # Names are imported on first use, so that the command line starts without waiting for NumPy.
 _SUBMODULES = ("distributed", "em", "mdl", "plot")
@@ -66,6 +68,7 @@ _NAMES = {
     "scanning": "best_scores count_hits scan scores",
     "score": "ScoreDistribution ScoreMatrix",
     "sequences": "Sequences",
+    "variants": "Effects score_variants",
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 

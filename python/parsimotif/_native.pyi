@@ -89,6 +89,17 @@ def read_peaks(
 def read_control(
     path: Path, genome: Path, size: int | None, alphabet: str, both_strands: bool, job: Job
 ) -> Encoded: ...
+def score_variants(
+    motifs: Sequence[Motif],
+    variants: Path | Sequence[tuple[str, int, str, str]],
+    genome: Path,
+    background: Sequence[float] | None,
+    given: Mapping[str, Any],
+    job: Job,
+) -> tuple[dict[str, Any], dict[str, Any]]: ...
+def write_effects(
+    path: Path, queries: ScanQueries, vcf: Path, genome: Path, given: Mapping[str, Any], job: Job
+) -> dict[str, Any]: ...
 def model_length(
     n: Floats, letters: NDArray[np.uint64], most_letters: int, method: str, job: Job
 ) -> Floats: ...

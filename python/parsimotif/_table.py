@@ -21,7 +21,7 @@ class Table(Value):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The columns, then the names that any indices among them stand for."""
-        library, columns = _library("pandas"), self._columns()
+        library, columns = _library("pandas"), self._columns() | self._derived_columns()
         for column, (names, indices) in self._name_columns().items():
             columns[column] = library.array(names, dtype="string").take(indices)
         table: pandas.DataFrame = library.DataFrame(columns)
@@ -29,7 +29,7 @@ class Table(Value):
 
     def to_polars(self) -> "polars.DataFrame":
         """The columns, then the names that any indices among them stand for."""
-        library, columns = _library("polars"), self._columns()
+        library, columns = _library("polars"), self._columns() | self._derived_columns()
         for column, (names, indices) in self._name_columns().items():
             columns[column] = library.Series(names, dtype=library.String).gather(indices)
         table: polars.DataFrame = library.DataFrame(columns)
@@ -37,6 +37,9 @@ class Table(Value):
 
     def _columns(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._COLUMNS}
+
+    def _derived_columns(self) -> dict[str, Any]:
+        return {}
 
     def _name_columns(self) -> dict[str, tuple[list[str], Integers]]:
         return {}

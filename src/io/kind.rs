@@ -55,7 +55,7 @@ const STARTS: [(&str, Kind); 30] = [
 ];
 
 /// Where each kind of file that is no text has which bytes, and what to say about it.
-const SIGNATURES: [(usize, &[u8], &str); 14] = [
+const SIGNATURES: [(usize, &[u8], &str); 15] = [
     (0, b"BZh", "compressed with bzip2: decompress it, or use gzip"),
     (0, b"\xfd7zXZ", "compressed with xz: decompress it, or use gzip"),
     (0, b"\x28\xb5\x2f\xfd", "compressed with zstd: decompress it, or use gzip"),
@@ -65,6 +65,7 @@ const SIGNATURES: [(usize, &[u8], &str); 14] = [
     (257, b"ustar\0", "a tar archive: unpack it"),
     (257, b"ustar  \0", "a tar archive: unpack it"),
     (0, b"BAM\x01", "BAM, not a text file"),
+    (0, b"BCF\x02", "BCF: convert it with bcftools view"),
     (0, b"\x43\x27\x41\x1a", "2bit: convert it with twoBitToFa"),
     (0, b"\xeb\xf2\x89\x87", "bigBed: convert it with bigBedToBed"),
     (0, b"\x26\xfc\x8f\x88", "bigWig, not a text file"),

@@ -18,6 +18,7 @@ mod pipe;
 pub mod pssm;
 mod signal;
 mod source;
+pub mod variants;
 
 pub use background::read_background;
 pub use fasta::{SequenceReader, read_sequences};

@@ -71,7 +71,8 @@ impl Output {
         }
     }
 
-    pub(super) fn name(&self) -> &str {
+    /// What errors call it.
+    pub fn name(&self) -> &str {
         &self.name
     }
 

@@ -63,11 +63,17 @@ impl Filter {
         Self { limit, steps, sums, strands }
     }
 
+    /// The filter for words in which a sequence's neighbours lie `stride` apart.
+    pub fn interleaved(mut self, stride: usize) -> Self {
+        self.steps.iter_mut().for_each(|step| step.offset *= stride);
+        self
+    }
+
     /// Sets `passed` to `2 * offset + strand` of the windows that pass. Some may lie in no run.
-    pub fn apply(&self, block: &Block, passed: &mut Vec<u32>) {
+    pub fn apply(&self, words: &[u8], windows: usize, passed: &mut Vec<u32>) {
         passed.clear();
         let kernel = (self.sums, self.strands);
-        scan::passing_windows(&block.words, block.starts(), &self.steps, kernel, passed);
+        scan::passing_windows(words, windows, &self.steps, kernel, passed);
     }
 }
 

@@ -23,6 +23,7 @@
 //! # Ok::<(), parsimotif::Error>(())
 //! ```
 
+mod alleles;
 mod blocks;
 mod dense;
 mod filter;
@@ -34,6 +35,8 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
+pub use alleles::Effect;
+pub(crate) use alleles::{AlleleScorer, Alleles};
 pub use hits::{Census, Hit, Hits};
 pub use qvalues::qvalues;
 pub(crate) use qvalues::{Qvalues, Tally};

@@ -80,7 +80,7 @@ impl Scanner {
     }
 
     /// A filter for each motif that can have a hit.
-    fn filters(
+    pub(super) fn filters(
         &self,
         sequences: &Sequences,
         plane_size: usize,
@@ -111,7 +111,7 @@ impl Scanner {
             monitor.check()?;
             let motif = &self.motifs[*index];
             let width = motif.matrix.width();
-            filter.apply(block, &mut passed);
+            filter.apply(&block.words, block.starts(), &mut passed);
             for &window in &passed {
                 let (offset, strand) = (window as usize / 2, Strand::BOTH[window as usize % 2]);
                 let Some(run) = block.run_of(offset, width) else { continue };

@@ -29,6 +29,8 @@ pub struct ScoreDistribution {
     pub(crate) threshold: f64,
     best_pvalue: f64,
     pooling: Pooling,
+    /// Whether scores are pooled even where they are few enough to list.
+    is_pooled: bool,
     /// The least deficit that will be asked for.
     least_deficit: f64,
     curve: OnceLock<Option<Curve>>,
@@ -48,6 +50,7 @@ impl ScoreDistribution {
         Ok(Self {
             best_pvalue: matrix.best_pvalue(),
             pooling: Pooling::FINE,
+            is_pooled: false,
             least_deficit: f64::NEG_INFINITY,
             matrix,
             threshold,
@@ -57,6 +60,11 @@ impl ScoreDistribution {
             bound,
             close_bound,
         })
+    }
+
+    /// Covers every score, within about 1%. It is many times quicker to work out than exactly.
+    pub(crate) fn pooled(matrix: ScoreMatrix) -> Result<Self> {
+        Ok(Self { is_pooled: true, ..Self::new(matrix, 1.0)? })
     }
 
     /// Covers the scores in `bits`, for words that are drawn from other `frequencies`
@@ -140,7 +148,7 @@ impl ScoreDistribution {
     /// How many distinct scores are worth listing before they are pooled.
     fn exact_scores(&self) -> usize {
         match self.words() {
-            ..=EXACT_WORDS => EXACT_SCORES,
+            ..=EXACT_WORDS if !self.is_pooled => EXACT_SCORES,
             _ if self.is_wide() => LATTICE_SCORES,
             _ => self.pooling.scores,
         }

@@ -14,6 +14,7 @@ mod pseudocount;
 mod scan;
 mod score;
 mod sequences;
+mod variants;
 
 #[pyo3::pymodule]
 mod _native {
@@ -37,6 +38,7 @@ mod _native {
         scan::{read_background, scan_hits, sequence_background, window_scores},
         score::{ScoreDistribution, ScoreMatrix},
         sequences::{BatchReader, Encoded},
+        variants::{score_variants, write_effects},
     };
 
     #[pymodule_init]

@@ -23,7 +23,7 @@ use crate::sequences::Encoded;
 const MOTIF_BYTES: usize = 1024;
 
 /// A `parsimotif._options.HitOptions`.
-fn options(given: &Object, background: Option<Background>) -> PyResult<Options> {
+pub fn options(given: &Object, background: Option<Background>) -> PyResult<Options> {
     Ok(from_items!(given => Options {
         pvalue, pseudocounts, both_strands, mask_lower_case; background
     }))
@@ -169,7 +169,7 @@ pub fn sequence_background(py: Python<'_>, sequences: &Encoded) -> PyResult<Vec<
 
 /// Motifs and their background, read from files without NumPy.
 #[pyclass(frozen, module = "parsimotif._native")]
-pub struct ScanQueries(Vec<Motif>, Option<Background>);
+pub struct ScanQueries(pub Vec<Motif>, pub Option<Background>);
 
 #[pymethods]
 impl ScanQueries {

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from . import discover, profile, scan
+from . import discover, profile, scan, variants
 from .common import FAILED, describe, say
 
 CLOSED_PIPE = 141
@@ -110,7 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"parsimotif {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (discover, scan, profile):
+    for command in (discover, scan, variants, profile):
         subparser = commands.add_parser(
             command.__name__.rpartition(".")[2],
             help=command.SUMMARY,

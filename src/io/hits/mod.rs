@@ -31,6 +31,7 @@ use rayon::prelude::*;
 
 pub use queries::{QUERY_BYTES, read_queries};
 pub use rows::Format;
+pub(crate) use rows::{push_chance, push_score};
 
 use super::peaks::{PeakOptions, Peaks, read_peaks};
 use super::{Output, SequenceReader, Source};

@@ -54,7 +54,7 @@ impl Format {
     }
 
     /// Percent-encodes whatever in a user's name would act as syntax.
-    fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
+    pub(crate) fn push_name(self, line: &mut Vec<u8>, name: &str, is_sequence: bool) {
         for (index, byte) in name.bytes().enumerate() {
             let is_syntax = match self {
                 // bedtools does not decode, so a name must stay as it is wherever it can.
@@ -212,14 +212,14 @@ fn push_thousandths(line: &mut Vec<u8>, value: u64) {
 }
 
 /// As `{:.3}`.
-fn push_score(line: &mut Vec<u8>, score: f64) {
+pub(crate) fn push_score(line: &mut Vec<u8>, score: f64) {
     let thousandths = (score * 1000.0).round() as i64;
     line.extend((thousandths < 0).then_some(b'-'));
     push_thousandths(line, thousandths.unsigned_abs());
 }
 
 /// As `{:.3e}`, for a value above 0 and at most 1.
-fn push_chance(line: &mut Vec<u8>, chance: f64) {
+pub(crate) fn push_chance(line: &mut Vec<u8>, chance: f64) {
     let (mut thousandths, mut exponent) = (chance * 1000.0, 0);
     while thousandths < 999.95 {
         (thousandths, exponent) = (thousandths * 10.0, exponent + 1);

@@ -1,6 +1,7 @@
 //! Cutting windows out of a genome through its index, once the index is seen to fit the file.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
 
@@ -19,26 +20,44 @@ const LONGEST_HEADER: u64 = 4096;
 const PLAIN_STRETCH: u64 = 1 << 13;
 const BGZIP_STRETCH: u64 = 1 << 17;
 
+/// An open genome, and its index by name.
+pub(super) struct Indexed {
+    pub file: BufReader<File>,
+    pub records: HashMap<Vec<u8>, fai::Record>,
+}
+
 /// Fills the windows. Returns `false` if there is no index that can be trusted with all of them.
 pub(super) fn cut(
     path: &Path,
     chromosomes: &mut Chromosomes,
     monitor: &dyn Monitor,
 ) -> Result<bool> {
+    open(path).map_or(Ok(false), |mut genome| cut_from(&mut genome, chromosomes, monitor))
+}
+
+/// Opens a genome that has an index.
+pub(super) fn open(path: &Path) -> Option<Indexed> {
     // Opening a pipe here would use it up.
     let opened = path.is_file().then(|| indexed_reader::Builder::default().build_from_path(path));
-    let Some(Ok(reader)) = opened else { return Ok(false) };
-    let index = reader.index().clone();
-    let mut file = reader.into_inner();
-    let records: HashMap<&[u8], _> =
-        index.as_ref().iter().map(|record| (&**record.name(), record)).collect();
+    let reader = opened?.ok()?;
+    let records = reader.index().as_ref().iter();
+    let records = records.map(|record| (record.name().to_vec(), record.clone())).collect();
+    Some(Indexed { file: reader.into_inner(), records })
+}
+
+/// [`cut`] from a genome that is open.
+pub(super) fn cut_from(
+    Indexed { file, records }: &mut Indexed,
+    chromosomes: &mut Chromosomes,
+    monitor: &dyn Monitor,
+) -> Result<bool> {
     let stretch = if matches!(file, BufReader::Bgzf(_)) { BGZIP_STRETCH } else { PLAIN_STRETCH };
     for (name, chromosome) in chromosomes {
-        let record = records.get(name).filter(|record| fits(&mut file, record) == Some(true));
-        let Some(&record) = record else { return Ok(false) };
+        let record = records.get(*name).filter(|record| fits(file, record) == Some(true));
+        let Some(record) = record else { return Ok(false) };
         chromosome.length = Some(record.length());
         // An index of one record spares each query a search through the others.
-        let mut reader = IndexedReader::new(&mut file, vec![record.clone()].into());
+        let mut reader = IndexedReader::new(&mut *file, vec![record.clone()].into());
         let is_near =
             |left: &Window, right: &Window| left.span.start / stretch == right.span.start / stretch;
         for windows in chromosome.windows.chunk_by_mut(is_near) {

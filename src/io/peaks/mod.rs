@@ -1,6 +1,7 @@
 //! Cutting the sequences of peaks out of a genome.
 
 mod columns;
+mod genome;
 mod indexed;
 mod streamed;
 mod summits;
@@ -15,6 +16,7 @@ use super::kind::Kind;
 use super::{Source, read_sequences};
 use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
 use crate::{complement, limits, memory};
+pub(crate) use genome::{Cut, Genome};
 use table::{Peak, PeakTable};
 
 /// Names that a message lists.
@@ -222,14 +224,20 @@ struct Window {
 }
 
 fn gather(peaks: &[Peak], size: Option<usize>) -> Chromosomes<'_> {
-    let mut chromosomes = Chromosomes::new();
-    for (index, peak) in peaks.iter().enumerate() {
+    by_chromosome(peaks.iter().map(|peak| {
         let span = size.map_or(peak.span.clone(), |size| {
             let before = size as u64 / 2;
             peak.summit.saturating_sub(before)..peak.summit.saturating_add(size as u64 - before)
         });
+        (peak.chromosome.as_str(), span)
+    }))
+}
+
+fn by_chromosome<'a>(spans: impl Iterator<Item = (&'a str, Range<u64>)>) -> Chromosomes<'a> {
+    let mut chromosomes = Chromosomes::new();
+    for (index, (name, span)) in spans.enumerate() {
         let window = Window { peak: index, span, letters: Vec::new() };
-        chromosomes.entry(peak.chromosome.as_bytes()).or_default().windows.push(window);
+        chromosomes.entry(name.as_bytes()).or_default().windows.push(window);
     }
     for chromosome in chromosomes.values_mut() {
         chromosome.windows.sort_unstable_by_key(|window| window.span.start);

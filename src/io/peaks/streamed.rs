@@ -10,30 +10,40 @@ const TITLE_LINES: usize = 5;
 
 /// Fills the windows, and gives the names of all the genome's records.
 pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<Vec<String>> {
+    read_records(&mut genome, |genome, name| match chromosomes.get_mut(name.as_bytes()) {
+        Some(chromosome) if chromosome.length.is_some() => Err(second_record(genome, name)),
+        Some(chromosome) => cut_record(genome, chromosome).map(|()| true),
+        None => Ok(false),
+    })
+}
+
+/// Calls `read` at each record's header, and gives all the names. `read` says whether it read the
+/// record's letters.
+pub(super) fn read_records(
+    genome: &mut Source,
+    mut read: impl FnMut(&mut Source, &str) -> Result<bool>,
+) -> Result<Vec<String>> {
+    let mut has_any = false;
     let (mut names, mut titles) = (Vec::new(), 0);
     while titles <= TITLE_LINES && genome.advance_to_text()? {
         let Some(header) = genome.line().strip_prefix(b">") else {
             titles += usize::from(names.is_empty() && !is_comment(genome.line()));
             continue;
         };
-        let name = record_name(header);
-        names.push(String::from_utf8_lossy(name).into_owned());
-        if let Some(chromosome) = chromosomes.get_mut(name) {
-            if chromosome.length.is_some() {
-                return Err(
-                    genome.error(format!("a second record is named {:?}", names[names.len() - 1]))
-                );
-            }
-            cut_record(&mut genome, chromosome)?;
-        }
+        let name = String::from_utf8_lossy(record_name(header)).into_owned();
+        has_any |= read(genome, &name)?;
+        names.push(name);
     }
-    let has_any = chromosomes.values().any(|chromosome| chromosome.length.is_some());
     if names.is_empty() || (!has_any && genome.kind() == Some(Kind::Motifs)) {
         let error =
             genome.error_at(None, "the genome is not FASTA, with '>' lines above its letters");
         return Err(genome.explain(error, &[Kind::Fasta]));
     }
     Ok(names)
+}
+
+pub(super) fn second_record(genome: &Source, name: &str) -> Error {
+    genome.error(format!("a second record is named {name:?}"))
 }
 
 /// The first word of what follows `>`.
@@ -57,9 +67,12 @@ fn is_comment(line: &[u8]) -> bool {
     matches!(line[0], b';' | b'#')
 }
 
-fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
-    let mut waiting = chromosome.windows.iter_mut().peekable();
-    let (mut open, mut position, mut unspaced) = (Vec::new(), 0, String::new());
+/// Hands `take` each line of a record's letters with its position, and gives the record's length.
+pub(super) fn read_letters(
+    genome: &mut Source,
+    mut take: impl FnMut(u64, &[u8]) -> Result<()>,
+) -> Result<u64> {
+    let (mut position, mut unspaced) = (0, String::new());
     while genome.advance_to_text()? {
         let mut letters = genome.line();
         if letters[0] == b'>' {
@@ -78,6 +91,15 @@ fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
                 return Err(genome.error(format!("{} is not letters", genome.quoted())));
             }
         }
+        take(position, letters)?;
+        position += letters.len() as u64;
+    }
+    Ok(position)
+}
+
+fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
+    let (mut waiting, mut open) = (chromosome.windows.iter_mut().peekable(), Vec::new());
+    let length = read_letters(genome, |position, letters| {
         let end = position + letters.len() as u64;
         while let Some(window) = waiting.next_if(|window| window.span.start < end) {
             open.push(window);
@@ -89,8 +111,8 @@ fn cut_record(genome: &mut Source, chromosome: &mut Chromosome) -> Result<()> {
             window.letters.extend_from_slice(&letters[from..to]);
         }
         open.retain(|window| window.span.end > end);
-        position = end;
-    }
-    chromosome.length = Some(position);
+        Ok(())
+    })?;
+    chromosome.length = Some(length);
     Ok(())
 }
