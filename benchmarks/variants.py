@@ -1,6 +1,8 @@
 """Scoring variants with JASPAR: the time against a scan of as many windows, and measured effects."""
 
 import argparse
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,10 +10,17 @@ import numpy as np
 import pandas as pd
 
 import parsimotif as pm
-from common import DATA, PARSIMOTIF, print_table, time_call, time_command
+from common import DATA, PARSIMOTIF, Cost, print_table, time_call
 
 GENOME = "/usr/share/doc/augustus/tutorial/data/chr2R.fa"  # Debian's augustus-doc
 JASPAR = DATA / "motifs" / "JASPAR2024_CORE_vertebrates.meme"
+
+
+def command(arguments: list[object]) -> Cost:
+    """Times a command from a small process, since a child's peak memory starts at its parent's."""
+    program = "import common, sys; print(*common.time_command(sys.argv[1:]))"
+    launcher = [sys.executable, "-c", program, *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(launcher, cwd=Path(__file__).parent).split()))
 
 
 def write_vcf(path: Path, name: str, letters: str, count: int, indels: float = 0) -> Path:
@@ -36,14 +45,16 @@ def speed(motifs: list[pm.Motif], count: int, folder: Path) -> None:
     text = (letters * (1 + same // len(letters)))[:same]
     (folder / "same.fa").write_text(f">same\n{text}\n")
     sequences, one = pm.Sequences(text), ["--threads", 1]
-    scan = time_command([*PARSIMOTIF, "scan", JASPAR, folder / "same.fa", "--no-qvalues", *one])
+    scan = command([*PARSIMOTIF, "scan", JASPAR, folder / "same.fa", "--no-qvalues", *one])
     call = time_call(lambda: pm.scan(motifs, sequences, threads=1), 2)
     rows = [(f"a scan of {same:,} letters", call.cpu, scan.cpu, scan.megabytes)]
     for size, indels in [(1, 0), (count // 10, 0), (count, 0), (count, 0.1), (4 * count, 0)]:
         vcf = write_vcf(folder / "calls.vcf", name, letters, size, indels)
-        command = time_command([*PARSIMOTIF, "variants", JASPAR, vcf, "--genome", GENOME, *one])
+        whole = command([*PARSIMOTIF, "variants", JASPAR, vcf, "--genome", GENOME, *one])
         call = time_call(lambda vcf=vcf: pm.score_variants(motifs, vcf, GENOME, threads=1), 1)
-        rows.append((f"{size:,} variants, {indels:.0%} indels", call.cpu, command.cpu, command.megabytes))
+        rows.append(
+            (f"{size:,} variants, {indels:.0%} indels", call.cpu, whole.cpu, whole.megabytes)
+        )
     print_table("One thread", ["job", "Python, CPU s", "command, CPU s", "command, MB"], rows)
 
 
@@ -51,7 +62,9 @@ def measured_effects(motifs: list[pm.Motif]) -> None:
     """Correlates the measured effects with the change in -log10 p of the best site of any motif."""
     measured = pd.read_table(DATA / "variants" / "satmut.variants.tsv.gz")
     rows = measured[["element", "position", "ref", "alt"]]
-    effects = pm.score_variants(motifs, rows, DATA / "variants" / "satmut.elements.fa.gz").to_pandas()
+    effects = pm.score_variants(
+        motifs, rows, DATA / "variants" / "satmut.elements.fa.gz"
+    ).to_pandas()
     best = effects.groupby("variant")[["ref_pvalue", "alt_pvalue"]].min()
     measured["change"] = np.log10(best["ref_pvalue"] / best["alt_pvalue"])
     measured = measured.fillna({"change": 0})
@@ -59,19 +72,24 @@ def measured_effects(motifs: list[pm.Motif]) -> None:
     each = pd.DataFrame(
         {kind: pairs.corr(kind)["change"][:, "log2_effect"] for kind in ("pearson", "spearman")}
     )
-    rows = [*each.filter(like="TERT", axis=0).itertuples(), (f"median of {len(each)}", *each.median())]
+    rows = [
+        *each.filter(like="TERT", axis=0).itertuples(),
+        (f"median of {len(each)}", *each.median()),
+    ]
     print_table("Correlation with the measured effects", ["element", "Pearson", "Spearman"], rows)
 
     tert = measured[measured["element"].str.startswith("TERT")].reset_index(names="variant")
     keys = ["position", "ref", "alt"]
     strongest = tert.groupby(keys).agg({"log2_effect": "mean", "variant": "first"})
-    gains = effects[effects["ref_pvalue"] > 1e-4].sort_values("alt_pvalue")
+    gains = effects[effects["ref_pvalue"] > 1e-4].sort_values("difference", ascending=False)
     names = gains.groupby("variant")["motif_name"].agg(lambda each: ", ".join(each[:4]))
     rows = [
         (*key, effect, names.get(variant))
         for key, effect, variant in strongest.nlargest(10, "log2_effect").itertuples()
     ]
-    print_table("TERT's strongest gains", [*keys, "mean log2 effect", "best new sites"], rows)
+    print_table(
+        "TERT's strongest gains", [*keys, "mean log2 effect", "new sites, largest gain first"], rows
+    )
 
 
 def main() -> None:

@@ -48,6 +48,12 @@ def cut_peaks():
         return pm.read_peaks(bed, genome, size=None, stranded=True)
 
 
+def variant_effects():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "genome.fa").write_text(">chr1\nCCAGATCAGGCC\n")
+        return (pm.score_variants(motifs(), [("chr1", 7, "C", "A")], Path(folder, "genome.fa")),)
+
+
 def through_files():
     with tempfile.TemporaryDirectory() as folder:
         pm.write_motifs(motifs(), Path(folder, "motifs"))
@@ -97,6 +103,7 @@ CALLS = {
         pm.best_scores(motifs(), PEAKS),
         pm.count_hits(motifs(), PEAKS),
     ),
+    "variants": variant_effects,
     "score matrices": lambda: (
         matrix := pm.ScoreMatrix(motifs()[0], background=PEAKS, pseudocounts=1),
         pm.ScoreDistribution(matrix, 0.01),

@@ -63,6 +63,11 @@ CALLS = {
     pm.count_hits: {"motifs": MOTIF, "sequences": DNA},
     pm.best_scores: {"motifs": MOTIF, "sequences": DNA},
     pm.scores: {"motif": MOTIF, "sequences": DNA},
+    pm.score_variants: {
+        "motifs": MOTIF,
+        "variants": [("chr1", 5, "A", "C")],
+        "genome": "genome.fa",
+    },
     pm.ScoreMatrix: {"motif": MOTIF},
     SCORES.score_bits: {"word": "ACG"},
     pm.ScoreDistribution: {"matrix": SCORES},

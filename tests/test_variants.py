@@ -99,13 +99,14 @@ def random_rows(random, chromosome, count, letters="ACGT"):
     rows = []
     for _ in range(count):
         start = random.choice([0, len(chromosome) - 1, *random.integers(len(chromosome), size=6)])
-        removed, added = random.choice([0, 1, 1, 1, 2, 5, 40], 2)
+        removed, added = random.choice([0, 1, 1, 1, 2, 5, 40], 2).tolist()
         ref = chromosome[start : start + max(removed, 1)]
         alt = ref * (removed == 0) + random_text(random, added, letters)
         rows.append(("c", int(start) + 1, ref, alt))
     return rows
 
 
+@pytest.mark.filterwarnings("ignore:no word can reach")
 @given(st.integers(0, 9999), st.sampled_from(["ACGT", "AAAAAAAC"]), st.booleans(), st.booleans())
 def test_scores_equal_brute_force(tmp_path_factory, seed, letters, both_strands, indexed):
     random = np.random.default_rng(seed)
@@ -116,9 +117,7 @@ def test_scores_equal_brute_force(tmp_path_factory, seed, letters, both_strands,
     genome = write_genome(tmp_path_factory.mktemp("genome") / "g.fa", {"c": chromosome}, indexed)
     background = [0.3, 0.2, 0.2, 0.3]
     options = {"pvalue": pvalue, "both_strands": both_strands, "background": background}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("warnings.warn", lambda *_, **__: None)
-        found = table(score(rows, genome, motifs, **options))
+    found = table(score(rows, genome, motifs, **options))
     expected = brute_force(motifs, chromosome, rows, background, 1 + both_strands, pvalue)
     np.testing.assert_allclose(found[:, :4], expected[:, :4], atol=1e-9)
     is_hit = expected[:, 4:] <= pvalue * (1 + 1e-12)
@@ -133,7 +132,10 @@ def test_hits_are_those_of_a_scan_with_wide_motifs_too(tmp_path, simd_level):
     motifs = [random_motif(random, width) for width in (6, 15, 33, 70)]
     genome = write_genome(tmp_path / "g.fa", {"c": chromosome}, indexed=True)
     rows = [("c", at + 1, base, "CA"[base == "C"]) for at, base in enumerate(chromosome)]
-    effects, hits = score(rows, genome, motifs, pvalue=1e-3), pm.scan(motifs, chromosome, pvalue=1e-3)
+    effects, hits = (
+        score(rows, genome, motifs, pvalue=1e-3),
+        pm.scan(motifs, chromosome, pvalue=1e-3),
+    )
     best = {}
     for row in np.argsort(hits.score):
         for at in range(hits.start[row], hits.end[row]):
@@ -316,8 +318,9 @@ def test_the_command_writes_a_whole_file_or_none_and_needs_no_numpy(files, cli, 
 def test_the_strongest_gains_in_tert_are_new_ets_sites(shared_data):
     folder = shared_data / "variants"
     measured = pd.read_table(folder / "satmut.variants.tsv.gz").query("element == 'TERT-GBM'")
-    strongest = measured.nlargest(4, "log2_effect")[["element", "position", "ref", "alt"]]
+    # These are C228T and C250T, the mutations that recur in tumours.
+    strongest = measured.nlargest(2, "log2_effect")[["element", "position", "ref", "alt"]]
     known = pm.read_motifs(shared_data / "motifs" / "JASPAR2024_CORE_vertebrates.meme")
     effects = score(strongest, folder / "satmut.elements.fa.gz", known).to_pandas()
-    gains = effects.query("difference > 5 and motif_name.str.match('GABPA|ET[SV]|EL[FK]')")
-    assert set(gains["variant"]) == {0, 1, 2, 3}
+    gains = effects.query("ref_pvalue > 1e-4 and motif_name.str.match('GABPA|ET[SV]|EL[FK]')")
+    assert set(gains["variant"]) == {0, 1}

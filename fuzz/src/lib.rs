@@ -11,6 +11,16 @@ pub fn read<T>(bytes: &[u8], reader: impl FnOnce(Source) -> Result<T>) -> Option
     outcome.inspect_err(|error| assert!(!error.to_string().contains(['\n', '\r']), "{error}")).ok()
 }
 
+/// Splits `bytes` at form feeds into an input, and a folder with `genome.fa` and its index.
+pub fn with_genome(bytes: &[u8]) -> (&[u8], tempfile::TempDir) {
+    let mut parts = bytes.split(|&byte| byte == b'\x0c');
+    let (input, folder) = (parts.next().unwrap(), tempfile::tempdir().unwrap());
+    for (name, content) in ["genome.fa", "genome.fa.fai"].into_iter().zip(parts) {
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    (input, folder)
+}
+
 /// Checks that `values` are probabilities that sum to 1.
 pub fn assert_distribution<'a>(values: impl IntoIterator<Item = &'a f64>) {
     let sum: f64 = values.into_iter().inspect(|&&value| assert!(value >= 0.0, "{value}")).sum();

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::filter::Filter;
 use super::{Options, Scanner};
-use crate::score::{ScoreDistribution, ScoreMatrix};
+use crate::score::ScoreDistribution;
 use crate::simd::scan::STRIDE;
 use crate::{Alphabet, Monitor, Motif, Result, Sequences, Strand, limits};
 
@@ -131,9 +131,15 @@ impl AlleleScorer {
             let key = |each: &Candidate| (each.allele / 2, each.motif);
             // Taken motif by motif, a motif's tables stay in the cache.
             candidates.sort_unstable_by_key(|each| (each.motif, each.allele));
-            let mut effects = Vec::new();
-            for windows in candidates.chunk_by(|a, b| key(a) == key(b)) {
-                effects.extend(self.effect(&alleles, first, windows, monitor)?);
+            let groups = candidates.chunk_by(|a, b| key(a) == key(b));
+            let best = |windows: &[Candidate]| {
+                monitor.check().map(|()| (key(&windows[0]), self.least_deficits(&alleles, windows)))
+            };
+            let best: Vec<_> = groups.map(best).collect::<Result<_>>()?;
+            // In a loop of their own, the look-ups of p-values wait for memory together.
+            let mut effects = Vec::with_capacity(best.len());
+            for ((variant, motif), deficits) in best {
+                effects.extend(self.effect(first + variant, motif, deficits, monitor)?);
             }
             effects.sort_unstable_by_key(|effect| (effect.variant, effect.motif));
             Ok(effects)
@@ -183,53 +189,43 @@ impl AlleleScorer {
         Ok(candidates)
     }
 
-    /// The effect of one variant on one motif, if one of its `windows` is a hit.
-    fn effect(
-        &self,
-        alleles: &Sequences,
-        first: usize,
-        windows: &[Candidate],
-        monitor: &dyn Monitor,
-    ) -> Result<Option<Effect>> {
-        let (variant, motif) = (windows[0].allele / 2, windows[0].motif);
-        let distribution = &self.scanner.motifs[motif];
-        let deficits = [2 * variant, 2 * variant + 1].map(|allele| {
+    /// The deficit of each allele's best window, given the candidates of one variant and motif.
+    fn least_deficits(&self, alleles: &Sequences, windows: &[Candidate]) -> [f64; 2] {
+        let (reference, motif) = (windows[0].allele & !1, &self.scanner.motifs[windows[0].motif]);
+        [reference, reference + 1].map(|allele| {
             // If any window passed the filter, the best one did.
             let passed = windows.iter().filter(|each| each.allele == allele);
-            let least = passed.map(|each| each.deficit).reduce(f64::min);
-            least.unwrap_or_else(|| self.least_deficit(&distribution.matrix, alleles.codes(allele)))
-        });
-        let hits = [
-            distribution.hit_pvalue(deficits[0], monitor)?,
-            distribution.hit_pvalue(deficits[1], monitor)?,
-        ];
+            passed.map(|each| each.deficit).reduce(f64::min).unwrap_or_else(|| {
+                let codes = self.changed(alleles.codes(allele), motif.matrix.width());
+                let runs = codes.split(|&code| code == Alleles::AMBIGUOUS);
+                let least = |run| motif.matrix.least_deficit(run, self.scanner.strands);
+                runs.map(least).fold(f64::INFINITY, f64::min)
+            })
+        })
+    }
+
+    /// The effect of a variant whose alleles have these deficits, if either is a hit.
+    fn effect(
+        &self,
+        variant: usize,
+        motif: usize,
+        deficits: [f64; 2],
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Effect>> {
+        let (tail, whole) = (&self.scanner.motifs[motif], &self.whole_distributions[motif]);
+        let hits = [tail.hit_pvalue(deficits[0], monitor)?, tail.hit_pvalue(deficits[1], monitor)?];
         if hits == [None; 2] {
             return Ok(None);
         }
-        let pvalue = |allele: usize| -> Result<f64> {
-            let Some(pvalue) = hits[allele] else {
-                let pvalue =
-                    self.whole_distributions[motif].hit_pvalue(deficits[allele], monitor)?;
-                // Pooling must not make a hit of it.
-                return Ok(pvalue.unwrap_or(1.0).max(distribution.threshold.next_up()).min(1.0));
-            };
-            Ok(pvalue)
+        // Pooling must not make a hit of what is none.
+        let of_miss = |deficit| -> Result<f64> {
+            let pvalue = whole.hit_pvalue(deficit, monitor)?;
+            Ok(pvalue.map_or(1.0, |pvalue| pvalue.max(tail.threshold.next_up()).min(1.0)))
         };
-        let [ref_score, alt_score] = deficits.map(|each| distribution.matrix.best_bits - each);
-        let (variant, ref_pvalue, alt_pvalue) = (first + variant, pvalue(0)?, pvalue(1)?);
+        let pvalue = |allele: usize| hits[allele].map_or_else(|| of_miss(deficits[allele]), Ok);
+        let [ref_score, alt_score] = deficits.map(|deficit| tail.matrix.best_bits - deficit);
+        let (ref_pvalue, alt_pvalue) = (pvalue(0)?, pvalue(1)?);
         Ok(Some(Effect { variant, motif, ref_score, alt_score, ref_pvalue, alt_pvalue }))
-    }
-
-    /// The deficit of an allele's best window.
-    fn least_deficit(&self, matrix: &ScoreMatrix, allele: &[u8]) -> f64 {
-        let runs = self.changed(allele, matrix.width()).split(|&code| code == Alleles::AMBIGUOUS);
-        let mut least = f64::INFINITY;
-        for word in runs.flat_map(|run| run.windows(matrix.width())) {
-            for &strand in &Strand::BOTH[..self.scanner.strands] {
-                least = least.min(matrix.deficit(strand, word));
-            }
-        }
-        least
     }
 
     /// The letters under an allele's changed windows of some width.

@@ -128,6 +128,21 @@ impl ScoreMatrix {
         }
     }
 
+    /// The deficit of the best window of unambiguous bases, on one strand or on two.
+    pub(crate) fn least_deficit(&self, bases: &[u8], strands: usize) -> f64 {
+        let columns = self.deficits.as_chunks::<4>().0;
+        let of_window = |window: &[u8]| {
+            let (mut forward, mut reverse) = (0.0, 0.0);
+            for ((column, opposite), &code) in columns.iter().zip(columns.iter().rev()).zip(window)
+            {
+                forward += column[usize::from(code & 3)];
+                reverse += opposite[usize::from(complement::base(code) & 3)];
+            }
+            if strands == 2 { f64::min(forward, reverse) } else { forward }
+        };
+        bases.windows(self.width()).map(of_window).fold(f64::INFINITY, f64::min)
+    }
+
     /// The largest deficit of a word that the motif can emit.
     pub(super) fn largest_deficit(&self) -> f64 {
         self.columns().map(largest_finite).sum()

@@ -1,19 +1,13 @@
 //! A table of peaks, a genome and its index, with a form feed between them.
 #![no_main]
 
-use std::fs;
-
 use parsimotif::Silent;
 use parsimotif::io::Source;
 use parsimotif::io::peaks::{PeakOptions, read_peaks, read_peaks_with_signal};
-use parsimotif_fuzz::read;
+use parsimotif_fuzz::{read, with_genome};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let mut parts = bytes.split(|&byte| byte == b'\x0c');
-    let (bed, folder) = (parts.next().unwrap(), tempfile::tempdir().unwrap());
-    for (name, content) in ["genome.fa", "genome.fa.fai"].into_iter().zip(parts) {
-        fs::write(folder.path().join(name), content).unwrap();
-    }
+    let (bed, folder) = with_genome(bytes);
     let genome = folder.path().join("genome.fa");
     let options = PeakOptions::default();
     let with_signal =
