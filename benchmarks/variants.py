@@ -1,4 +1,4 @@
-"""Scoring variants with JASPAR: the time against a scan of as many windows, and measured effects."""
+"""Variants with JASPAR: the time against a scan of as many windows, and measured effects."""
 
 import argparse
 import subprocess

@@ -21,7 +21,7 @@ const PIECE: usize = 16;
 const TASK: usize = 2048;
 
 /// What a variant does to a motif. At least one of its alleles has a hit.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Effect {
     /// The variant's index.
     pub variant: usize,
@@ -96,6 +96,13 @@ struct Candidate {
     deficit: f64,
 }
 
+/// The deficits of the two alleles' best windows.
+struct Best {
+    variant: usize,
+    motif: usize,
+    deficits: [f64; 2],
+}
+
 impl AlleleScorer {
     pub fn new(motifs: &[Motif], options: &Options) -> Result<Self> {
         if let Some(other) = motifs.iter().find(|motif| !motif.alphabet().is_nucleotide()) {
@@ -127,28 +134,29 @@ impl AlleleScorer {
         let filters: Vec<_> = filters.map(|(at, filter)| (at, filter.interleaved(LANES))).collect();
         let task = |start: usize| {
             let range = start..alleles.len().min(start + 2 * TASK);
-            let mut candidates = self.candidates(&alleles, range, &filters, monitor)?;
-            let key = |each: &Candidate| (each.allele / 2, each.motif);
-            // Taken motif by motif, a motif's tables stay in the cache.
-            candidates.sort_unstable_by_key(|each| (each.motif, each.allele));
-            let groups = candidates.chunk_by(|a, b| key(a) == key(b));
-            let best = |windows: &[Candidate]| {
-                monitor.check().map(|()| (key(&windows[0]), self.least_deficits(&alleles, windows)))
-            };
-            let best: Vec<_> = groups.map(best).collect::<Result<_>>()?;
-            // In a loop of their own, the look-ups of p-values wait for memory together.
-            let mut effects = Vec::with_capacity(best.len());
-            for ((variant, motif), deficits) in best {
-                effects.extend(self.effect(first + variant, motif, deficits, monitor)?);
-            }
-            effects.sort_unstable_by_key(|effect| (effect.variant, effect.motif));
-            Ok(effects)
+            let candidates = self.candidates(&alleles, range, &filters, monitor)?;
+            let groups =
+                candidates.chunk_by(|a, b| (a.motif, a.allele / 2) == (b.motif, b.allele / 2));
+            groups.map(|windows| monitor.check().map(|()| self.best(&alleles, windows))).collect()
         };
         let tasks = (0..alleles.len()).into_par_iter().step_by(2 * TASK);
-        Ok(tasks.map(task).collect::<Result<Vec<_>>>()?.concat())
+        let tasks: Vec<Vec<Best>> = tasks.map(task).collect::<Result<_>>()?;
+        // Taken motif by motif, the tables of p-values stay in the cache.
+        let of_motif = |&(motif, _): &(usize, Filter)| {
+            let mut effects = Vec::new();
+            for task in &tasks {
+                let own = &task[task.partition_point(|best| best.motif < motif)..];
+                for best in own.iter().take_while(|best| best.motif == motif) {
+                    effects.extend(self.effect(first, best, monitor)?);
+                }
+            }
+            Ok(effects)
+        };
+        let effects: Vec<_> = filters.par_iter().map(of_motif).collect::<Result<_>>()?;
+        Ok(by_variant(&effects, first..first + alleles.len() / 2))
     }
 
-    /// The windows of some alleles that may be hits.
+    /// The windows of some alleles that may be hits, by motif and then by allele.
     fn candidates(
         &self,
         alleles: &Sequences,
@@ -166,10 +174,10 @@ impl AlleleScorer {
         }
         pieces.sort_by_key(|(_, codes)| codes.len());
 
-        let (mut candidates, mut words, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut candidates, mut buffer, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         for lanes in pieces.chunks(LANES) {
             let rows = lanes[lanes.len() - 1].1.len();
-            interleave(lanes.iter().map(|(_, codes)| *codes), rows, &mut words);
+            let words = interleave(lanes.iter().map(|(_, codes)| *codes), rows, &mut buffer);
             for &(motif, ref filter) in filters {
                 monitor.check()?;
                 let matrix = &self.scanner.motifs[motif].matrix;
@@ -186,32 +194,31 @@ impl AlleleScorer {
                 }
             }
         }
+        candidates
+            .sort_unstable_by_key(|each| (each.motif as u64) << u32::BITS | each.allele as u64);
         Ok(candidates)
     }
 
-    /// The deficit of each allele's best window, given the candidates of one variant and motif.
-    fn least_deficits(&self, alleles: &Sequences, windows: &[Candidate]) -> [f64; 2] {
-        let (reference, motif) = (windows[0].allele & !1, &self.scanner.motifs[windows[0].motif]);
-        [reference, reference + 1].map(|allele| {
+    /// Takes the candidates of one variant and motif.
+    fn best(&self, alleles: &Sequences, windows: &[Candidate]) -> Best {
+        let (variant, motif) = (windows[0].allele / 2, windows[0].motif);
+        let matrix = &self.scanner.motifs[motif].matrix;
+        let deficits = [2 * variant, 2 * variant + 1].map(|allele| {
             // If any window passed the filter, the best one did.
             let passed = windows.iter().filter(|each| each.allele == allele);
             passed.map(|each| each.deficit).reduce(f64::min).unwrap_or_else(|| {
-                let codes = self.changed(alleles.codes(allele), motif.matrix.width());
+                let codes = self.changed(alleles.codes(allele), matrix.width());
                 let runs = codes.split(|&code| code == Alleles::AMBIGUOUS);
-                let least = |run| motif.matrix.least_deficit(run, self.scanner.strands);
+                let least = |run| matrix.least_deficit(run, self.scanner.strands);
                 runs.map(least).fold(f64::INFINITY, f64::min)
             })
-        })
+        });
+        Best { variant, motif, deficits }
     }
 
-    /// The effect of a variant whose alleles have these deficits, if either is a hit.
-    fn effect(
-        &self,
-        variant: usize,
-        motif: usize,
-        deficits: [f64; 2],
-        monitor: &dyn Monitor,
-    ) -> Result<Option<Effect>> {
+    /// The effect, if either of the best windows is a hit.
+    fn effect(&self, first: usize, best: &Best, monitor: &dyn Monitor) -> Result<Option<Effect>> {
+        let (variant, motif, deficits) = (first + best.variant, best.motif, best.deficits);
         let (tail, whole) = (&self.scanner.motifs[motif], &self.whole_distributions[motif]);
         let hits = [tail.hit_pvalue(deficits[0], monitor)?, tail.hit_pvalue(deficits[1], monitor)?];
         if hits == [None; 2] {
@@ -240,9 +247,16 @@ fn is_clear(word: &&[u8]) -> bool {
 }
 
 /// Writes the filter's words: a row for each position, with the pair of bases there in each lane.
-fn interleave<'a>(lanes: impl Iterator<Item = &'a [u8]>, rows: usize, words: &mut Vec<u8>) {
-    words.clear();
-    words.resize(rows * LANES, 0);
+fn interleave<'a>(
+    lanes: impl Iterator<Item = &'a [u8]>,
+    rows: usize,
+    buffer: &mut Vec<u8>,
+) -> &[u8] {
+    buffer.clear();
+    buffer.resize((rows + 1) * LANES, 0);
+    // Aligned, no load of a vector spans two cache lines.
+    let start = buffer.as_ptr().addr().wrapping_neg() % 64;
+    let words = &mut buffer[start..];
     for (lane, codes) in lanes.enumerate() {
         let mut word = 0;
         for (row, code) in words.as_chunks_mut::<LANES>().0.iter_mut().zip(codes).rev() {
@@ -250,4 +264,21 @@ fn interleave<'a>(lanes: impl Iterator<Item = &'a [u8]>, rows: usize, words: &mu
             row[lane] = word;
         }
     }
+    words
+}
+
+/// Merges lists of the effects of some `variants`, by a counting sort.
+fn by_variant(lists: &[Vec<Effect>], variants: Range<usize>) -> Vec<Effect> {
+    let (mut places, mut total) = (vec![0; variants.len()], 0);
+    lists.iter().flatten().for_each(|effect| places[effect.variant - variants.start] += 1);
+    for place in &mut places {
+        total += std::mem::replace(place, total);
+    }
+    let mut sorted = vec![Effect::default(); total];
+    for effect in lists.iter().flatten() {
+        let place = &mut places[effect.variant - variants.start];
+        sorted[*place] = *effect;
+        *place += 1;
+    }
+    sorted
 }

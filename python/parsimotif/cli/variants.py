@@ -12,7 +12,7 @@ SUMMARY = "Find the sites of known motifs that variants make or break."
 EXAMPLES = """\
 examples:
   parsimotif variants jaspar.meme calls.vcf.gz --genome hg38.fa > effects.tsv
-  bcftools view -f PASS calls.bcf | parsimotif variants jaspar.meme - --genome hg38.fa -o effects.tsv.gz
+  bcftools view -f PASS calls.bcf | parsimotif variants jaspar.meme - --genome hg38.fa -o out.tsv.gz
 
 There is a line for each alternate allele and motif where either allele has a hit. Positions count
 from 1, as in VCF. A genome without an index (samtools faidx) is first copied to a temporary file.
