@@ -15,6 +15,7 @@ pub mod mdl;
 pub mod memory;
 mod monitor;
 pub mod motif;
+mod prepare;
 pub mod profile;
 pub mod pseudocount;
 mod region;

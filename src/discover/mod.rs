@@ -23,14 +23,12 @@ mod results;
 mod search;
 mod sites;
 
-use std::borrow::Cow;
-
 pub use options::{Options, SiteModel};
 pub use results::{DiscoveredMotif, Discovery, Effect, Pair, Repeat, Site};
 
 use crate::sequences::Runs;
-use crate::{Background, Monitor, Result, Sequences};
-use corpus::arrange::{self, Arranged};
+use crate::{Background, Monitor, Result, Sequences, prepare};
+use corpus::arrange::Arranged;
 use corpus::{Corpus, copies};
 use objective::ranks::Ranks;
 use objective::worth::Objective;
@@ -39,6 +37,8 @@ use search::Search;
 
 /// The labels of fewer sequences hold too few bits to rank motifs or to train them.
 const SEQUENCES_FOR_SHUFFLES: usize = 200;
+/// More letters of shuffles add little to the training of a matrix.
+const SHUFFLED_LETTERS: usize = 1_000_000;
 
 /// A little more than a search was measured to take for each letter and each sequence.
 const LETTER_BYTES: usize = 14;
@@ -54,13 +54,7 @@ pub fn discover(
     let rules = options.rules(sequences)?;
     let bytes = |set: &Sequences| LETTER_BYTES * set.all_codes().len() + SEQUENCE_BYTES * set.len();
     crate::memory::ensure("the search", bytes(sequences) + options.control.map_or(0, bytes))?;
-    let masked = |set| {
-        if options.mask_lower_case {
-            Cow::Owned(Sequences::mask_lower_case(set))
-        } else {
-            Cow::Borrowed(set)
-        }
-    };
+    let masked = |set| prepare::masked(set, options.mask_lower_case);
     let (given, control) = (masked(sequences), options.control.map(masked));
     monitor.progress("preparing", 0, 0);
 
@@ -72,18 +66,25 @@ pub fn discover(
     let negatives = match &control {
         Some(control) => {
             let control = Arranged::new(control, None, &rules, monitor)?.sequences;
-            Some(arrange::control_like(&control, &arranged.sequences, rules.seed)?)
+            Some(prepare::control_like(&control, &arranged.sequences, rules.seed)?)
         }
         None if options.signal.is_some() || arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => {
             None
         }
-        None => Some(arrange::shuffles(&arranged.sequences, &searched, rules.seed, monitor)?),
+        None => Some(prepare::shuffles(
+            &arranged.sequences,
+            &searched,
+            SHUFFLED_LETTERS,
+            rules.seed,
+            monitor,
+        )?),
     };
     // A background of another order would see another rate of the same motif.
     let background_order = corpus.background_order();
     let negatives =
         negatives.as_ref().map(|set| Corpus::new(set, strands, Some(background_order), monitor));
-    let ranks = options.signal.map(|signal| Ranks::new(&corpus, &arranged.ranks(&given, signal)));
+    let ranks =
+        options.signal.map(|signal| Ranks::new(&corpus, &arranged.distinct.ranks(&given, signal)));
     let objective = Objective { ranks, ..Objective::new(corpus, negatives.transpose()?, &rules) };
     let control_copies =
         objective.control().map(|control| copies::find(control, &rules)).transpose()?;
@@ -122,6 +123,7 @@ pub fn discover(
         background: background.frequencies().to_vec(),
         background_order,
         constant_ends: arranged
+            .distinct
             .constant_ends
             .each_ref()
             .map(|codes| given.alphabet().decode(codes)),

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::background::WordCounts;
 use crate::limits::{self, Limit};
-use crate::{Alphabet, Error, Motif, Result, Sequences};
+use crate::{Alphabet, Error, Motif, Result, Sequences, prepare};
 
 const MAX_WIDTH: usize = 30;
 const MIN_MOTIFS: Limit = Limit { what: "min_motifs", most: 1000 };
@@ -141,50 +141,15 @@ impl Options<'_> {
     pub(super) fn rules(&self, sequences: &Sequences) -> Result<Rules> {
         let alphabet = sequences.alphabet();
         let bad = |name, message: String| Err(Error::argument(name, message));
-        for (name, set) in [("sequences", Some(sequences)), ("control", self.control)] {
-            if set.map(|set| limits::FITTED_LETTERS.check(set.all_codes().len())).transpose()?
-                == Some(0)
-            {
-                return bad(name, "there are no letters".into());
-            }
-        }
-        let others = [
-            ("control", self.control.map(Sequences::alphabet)),
-            ("start", self.start.map(Motif::alphabet)),
-        ];
-        for (name, other) in others {
-            if let Some(other) = other.filter(|other| !other.shares_codes_with(alphabet)) {
-                return bad(name, format!("it is {other}, but the sequences are {alphabet}"));
-            }
+        prepare::check_labels(sequences, self.control, self.signal)?;
+        if let Some(other) = self.start.map(Motif::alphabet) {
+            prepare::check_alphabet("start", other, alphabet)?;
         }
         for (name, wanted) in
             [("both_strands", self.both_strands == Some(true)), ("palindromes", self.palindromes)]
         {
             if wanted && !alphabet.is_nucleotide() {
                 return bad(name, format!("{alphabet} has no reverse complement"));
-            }
-        }
-        if let Some(signal) = self.signal {
-            if self.control.is_some() {
-                return bad("signal", "give either a signal or a control".into());
-            }
-            if signal.len() != sequences.len() {
-                let (values, count) = (signal.len(), sequences.len());
-                return bad(
-                    "signal",
-                    format!("its length is {values}, but there are {count} sequences"),
-                );
-            }
-            let mut known = signal.iter().filter(|value| !value.is_nan());
-            match known.next() {
-                None => return bad("signal", "every value is missing".into()),
-                Some(first) if known.all(|value| value == first) => {
-                    return bad(
-                        "signal",
-                        format!("every value is {first}, so there is nothing to explain"),
-                    );
-                }
-                Some(_) => {}
             }
         }
         if self.max_motifs.is_some_and(|most| most < self.min_motifs.max(1)) {

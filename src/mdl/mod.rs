@@ -12,6 +12,7 @@
 //! ```
 
 mod exact;
+pub(crate) mod labels;
 
 use std::f64::consts::{E, LN_2, PI};
 use std::str::FromStr;

@@ -3,7 +3,6 @@
 pub(super) mod arrange;
 mod background;
 pub(super) mod copies;
-mod duplicates;
 
 use std::ops::Range;
 

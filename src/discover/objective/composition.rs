@@ -3,9 +3,10 @@
 //! A set that is merely richer in GC than its control has no motif. So labels are first coded by a
 //! logistic regression on the shares of the letters, and a motif is credited with what it adds.
 
-use super::labels::Band;
 use super::minimise::minimise;
 use crate::discover::corpus::Corpus;
+use crate::mdl::labels::Band;
+use crate::prepare::composition;
 
 /// The log odds, in nats, that composition gives each sequence of being one of the first set's.
 /// There are none unless composition saves more than its coefficients cost.
@@ -77,17 +78,6 @@ fn centred(row: &[f64], means: &[f64], slopes: &[f64]) -> f64 {
     row.iter().zip(means).zip(slopes).map(|((feature, mean), slope)| (feature - mean) * slope).sum()
 }
 
-/// The shares of all the letters but one. Bases add the share of CG pairs, which marks promoters,
-/// and the square of the GC share's distance from a half, since one set may merely vary more.
 fn features(set: &Corpus, index: usize) -> Vec<f64> {
-    let (codes, size) = (set.sequences.codes(index), set.composition.len());
-    let mut counts = vec![0.0; size + 1];
-    codes.iter().for_each(|&code| counts[usize::from(code)] += 1.0);
-    let total = (codes.len() as f64 - counts[size]).max(1.0);
-    let mut features: Vec<f64> = counts[1..size].iter().map(|count| count / total).collect();
-    if set.sequences.alphabet().is_nucleotide() {
-        let pairs = codes.windows(2).filter(|pair| *pair == [1, 2]).count() as f64;
-        features.extend([pairs / total, ((counts[1] + counts[2]) / total - 0.5).powi(2)]);
-    }
-    features
+    composition(set.sequences.codes(index), set.sequences.alphabet())
 }

@@ -1,12 +1,10 @@
 //! A signal as labels: the rank of each sequence, and what is known of it so far.
 
 use super::composition;
-use super::labels::{Band, LabelCode, Side};
+use super::labels::{LabelCode, Side};
 use crate::discover::corpus::Corpus;
 use crate::discover::results::Effect;
-
-/// Ranks are pooled in bands of this width in their log odds, so the tails are told apart finely.
-const BAND_NATS: f64 = 0.5;
+use crate::mdl::labels::Band;
 
 pub(in crate::discover) struct Ranks {
     /// From the lowest values to the highest.
@@ -19,21 +17,9 @@ pub(in crate::discover) struct Ranks {
 }
 
 impl Ranks {
-    /// There is a value for each sequence of the corpus. Equal values share a band.
+    /// There is a value for each sequence of the corpus.
     pub fn new(corpus: &Corpus, values: &[f64]) -> Self {
-        let mut order: Vec<usize> = (0..values.len()).collect();
-        order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        let (all, mut labels) = (values.len() as f64, vec![0; values.len()]);
-        let (mut bands, mut below, mut last_step) = (Vec::<Band>::new(), 0.0, f64::NAN);
-        for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
-            let (middle, next) = (below + ties.len() as f64 / 2.0, below + ties.len() as f64);
-            let step = ((middle / (all - middle)).ln() / BAND_NATS).round();
-            let band = bands.pop_if(|_| step == last_step);
-            let foot = band.map_or(below / all, |band| band.below);
-            ties.iter().for_each(|&index| labels[index] = bands.len() as u8);
-            bands.push(Band { below: foot, above: (all - next) / all });
-            (below, last_step) = (next, step);
-        }
+        let (bands, labels) = Band::of_ranks(values);
         let own = labels.iter().map(|&label| bands[usize::from(label)]);
         let high = composition::log_odds_of_ranks(corpus, own);
         let low = high.iter().map(|nats| -nats).collect();

@@ -10,7 +10,6 @@
 //! A signal's ranks are coded with the same odds, which then multiply those of lying above any rank.
 //! Few windows add anything to X, so those are listed once, and a fit takes its steps on the list.
 
-mod band;
 mod evidence;
 mod fit;
 
@@ -19,7 +18,6 @@ use std::f64::consts::LOG2_E;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-pub(in crate::discover) use band::Band;
 pub(in crate::discover) use evidence::{DEVIATIONS, Derivatives};
 pub(in crate::discover) use fit::WeightPrior;
 
@@ -27,6 +25,7 @@ use crate::discover::corpus::Corpus;
 use crate::em::Occurrence;
 use crate::em::context::Context;
 use crate::em::engine::{Keep, Placement, Query, Window};
+use crate::mdl::labels::Band;
 use crate::sequences::{Runs, Sample};
 use crate::{Result, Strand, complement};
 

@@ -2,15 +2,18 @@
 //!
 //! Under proportional odds, a sequence with odds λ lies above any rank with λ times the usual odds.
 
+/// Ranks are pooled in bands of this width in their log odds, so the tails are told apart finely.
+const BAND_NATS: f64 = 0.5;
+
 /// The ranks that the sequences of one label have, by the shares of all that lie below and above.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::discover) struct Band {
+pub(crate) struct Band {
     pub below: f64,
     pub above: f64,
 }
 
 /// A label's probability, with the slope and curvature of its logarithm in ln λ.
-pub(in crate::discover) struct Likelihood {
+pub(crate) struct Likelihood {
     pub probability: f64,
     pub slope: f64,
     pub curvature: f64,
@@ -22,6 +25,25 @@ impl Band {
         let [positives, negatives] = sizes.map(|size| size.max(1) as f64);
         let all = positives + negatives;
         [Self { below: negatives / all, above: 0.0 }, Self { below: 0.0, above: positives / all }]
+    }
+
+    /// The bands from the lowest values to the highest, and the band of each value. Equal values
+    /// share a band.
+    pub fn of_ranks(values: &[f64]) -> (Vec<Self>, Vec<u8>) {
+        let mut order: Vec<usize> = (0..values.len()).collect();
+        order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        let (all, mut labels) = (values.len() as f64, vec![0; values.len()]);
+        let (mut bands, mut below, mut last_step) = (Vec::<Self>::new(), 0.0, f64::NAN);
+        for ties in order.chunk_by(|&a, &b| values[a] == values[b]) {
+            let (middle, next) = (below + ties.len() as f64 / 2.0, below + ties.len() as f64);
+            let step = ((middle / (all - middle)).ln() / BAND_NATS).round();
+            let band = bands.pop_if(|_| step == last_step);
+            let foot = band.map_or(below / all, |band| band.below);
+            ties.iter().for_each(|&index| labels[index] = bands.len() as u8);
+            bands.push(Self { below: foot, above: (all - next) / all });
+            (below, last_step) = (next, step);
+        }
+        (bands, labels)
     }
 
     pub fn reversed(self) -> Self {
