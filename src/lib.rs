@@ -9,6 +9,7 @@ mod checks;
 mod complement;
 pub mod discover;
 pub mod em;
+pub mod enrich;
 pub mod io;
 pub mod limits;
 pub mod mdl;

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .discovery import discover as discover
     from .em import Fit as Fit
     from .em import fit_motif as fit_motif
+    from .enrichment import Enrichment as Enrichment
+    from .enrichment import enrich as enrich
     from .errors import FormatError as FormatError
     from .hits import Hits as Hits
     from .logo import Logo as Logo
@@ -57,6 +59,7 @@ _NAMES = {
     "discovered": "DiscoveredMotif Discovery Pair Site Sites",
     "discovery": "discover",
     "em": "Fit fit_motif",
+    "enrichment": "Enrichment enrich",
     "errors": "FormatError",
     "logo": "Logo make_logo",
     "motif": "Motif",

@@ -70,6 +70,15 @@ class ScoreOptions(TypedDict, total=False):
     mask_lower_case: Annotated[bool, _MASK]
 
 
+class EnrichOptions(ScoreOptions, total=False):
+    """The options of `enrich`."""
+
+    mask_repeats: Annotated[
+        bool, Option(True, "leave out duplicates and constant ends", "--keep-repeats")
+    ]
+    seed: Annotated[int, _SEED]
+
+
 class HitOptions(ScoreOptions, total=False):
     """Which windows are hits, too."""
 

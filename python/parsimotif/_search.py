@@ -3,18 +3,16 @@
 Importing NumPy takes as long as a usual search, so only the inputs that need it import it.
 """
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._inputs import Labelled
 from ._job import Job
 from ._options import SearchOptions, checked
-from ._scalars import Path, checked_path, renamed, text
 
 if TYPE_CHECKING:
     from .comparison import Match
-    from .sequences import Sequences
 
 # All that a search may write into its folder.
 RESULT_FILES = (
@@ -56,25 +54,18 @@ class Search:
 
     def __init__(self, inputs: Mapping[str, Any], options: SearchOptions, job: Job) -> None:
         self.inputs, self.options, self.start, known = inputs, options, None, []
-        control, genome, size = inputs["control"], inputs["genome"], inputs["size"]
-        two = options["both_strands"] is not False
-        source, alphabet = inputs["sequences"], inputs["alphabet"]
-        signal = inputs["signal"]
-        column = signal if isinstance(signal, str) else None
-        self.encoded, self.sequences, values = _read(source, alphabet, genome, size, two, column)
-        if signal is not None:
-            signal = values if column is not None else _numbers(signal)
-        self.alphabet = self.encoded.alphabet()
-        if control is not None:
-            with renamed("sequences", "control"):
-                control = _read_control(control, self.alphabet, genome, size, two)
+        two_strands = options["both_strands"] is not False
+        given = Labelled(inputs, inputs["alphabet"], two_strands, options["seed"], job)
+        self.encoded, self.sequences, self.alphabet = given.encoded, given.sequences, given.alphabet
         if inputs["start"] is not None or inputs["known"] is not None:
             from .motif_files import as_motifs, as_starting_motif
 
             if inputs["start"] is not None:
                 self.start = as_starting_motif(inputs["start"], self.alphabet)
             known = [] if inputs["known"] is None else as_motifs(inputs["known"], "known")
-        self.found = _native.discover(self.encoded, control, signal, self.start, options, job)
+        self.found = _native.discover(
+            self.encoded, given.control, given.signal, self.start, options, job
+        )
         self.figures = self.found.figures()
         self.matches: list[list[Match]] = [[] for _ in self.figures]
         if known:
@@ -82,58 +73,6 @@ class Search:
             from .motif import Motif
 
             self.matches = [match_motifs(Motif._wrap(each), known) for each in self.found.motifs()]
-
-
-def _read(
-    source: Any,
-    alphabet: Any,
-    genome: Path | None,
-    size: Any,
-    two_strands: bool,
-    column: str | None = None,
-) -> "tuple[_native.Encoded, Sequences | None, list[float]]":
-    """The sequences, as an object too if there is one already, and the numbers of a `column`."""
-    alphabet = None if alphabet is None else text("alphabet", alphabet)
-    if column is not None and not isinstance(source, str | os.PathLike):
-        raise TypeError("signal: a string names a column, so the sequences must be a file's path")
-    if genome is None and column is not None:
-        path = checked_path("sequences", source)
-        encoded, signal = _native.Encoded.read_signal(path, column, alphabet, Job(1))
-        return encoded, None, signal
-    if genome is None and isinstance(source, os.PathLike):
-        return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1)), None, []
-    from .peaks import Peaks, read_peaks_and_signal
-    from .sequences import as_sequences
-
-    alphabet, signal = alphabet and _native.alphabet(alphabet)[0], []
-    if genome is not None:
-        if not isinstance(source, str | os.PathLike):
-            raise TypeError("sequences: with a genome, this must be the path of a file of peaks")
-        is_turned = alphabet == "rna" or (alphabet in (None, "dna") and not two_strands)
-        source, signal = read_peaks_and_signal(source, genome, size, is_turned, alphabet, column)
-    elif isinstance(source, Peaks) and (alphabet == "rna" or not two_strands):
-        source = source._on_own_strands()
-    sequences = as_sequences(source, alphabet)
-    return sequences._encoded, sequences, signal
-
-
-def _numbers(signal: Any) -> list[float]:
-    from ._arguments import floats
-
-    values: list[float] = floats("signal", signal, 1).tolist()
-    return values
-
-
-def _read_control(
-    source: Any, alphabet: str, genome: Path | None, size: Any, two_strands: bool
-) -> _native.Encoded:
-    if genome is not None:
-        from .sequences import is_path
-
-        if is_path(source):
-            paths = checked_path("control", source), checked_path("genome", genome)
-            return _native.read_control(*paths, size, alphabet, two_strands, Job(1))
-    return _read(source, alphabet, None, None, two_strands)[0]
 
 
 def evalue_text(log10: float) -> str:
@@ -169,17 +108,28 @@ def table(
         derived = {"width": len(row["consensus"]), "evalue": evalue_text(row["log10_evalue"] or 0)}
         cells.append(tuple(layout.format(**row, **derived) for layout in columns.values()))
     labels = [f"{each[0].label} ({each[0].similarity:.2f})" if each else "" for each in matches]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    alignments = (str.ljust, str.ljust, *[str.rjust] * (len(columns) - 2))
-    lines = [
-        [align(cell, width) for align, cell, width in zip(alignments, row, widths, strict=True)]
-        for row in cells
-    ]
+    lines = aligned(cells, 2)
     for line, label in zip(lines, ["closest", *labels] if any(labels) else [], strict=False):
-        line.append("".join(letter if letter.isprintable() else " " for letter in label))
+        line.append(_one_line(label))
     for line, row in zip(lines[1:], figures, strict=True):
         line += [f"({remark})" for remark in remarks(row, alphabet)]
     return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def aligned(rows: Sequence[Sequence[str]], texts: int) -> list[list[str]]:
+    """Cells padded to their column's width. The first columns are `texts`, and the rest numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        [
+            _one_line(cell).ljust(width) if place < texts else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ]
+        for row in rows
+    ]
+
+
+def _one_line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def gaps_text(gaps: Sequence[int], probabilities: Sequence[float]) -> str:

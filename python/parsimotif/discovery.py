@@ -1,12 +1,12 @@
 """Motif discovery by description length."""
 
-import os
 from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import takes
+from ._inputs import named_inputs
 from ._job import Job, Progress
 from ._options import SearchOptions
 from ._scalars import Path
@@ -14,7 +14,7 @@ from ._search import Search, search_options
 from .discovered import DiscoveredMotif, Discovery, Pair, Sites
 from .motif import Motif
 from .motif_files import MotifSource
-from .sequences import Sequences, SequenceSource, is_path
+from .sequences import Sequences, SequenceSource
 
 
 @takes(SearchOptions)
@@ -37,7 +37,8 @@ def discover(
     Args:
         sequences: Anything that `Sequences` takes; with a `genome`, a file of peaks.
         control: Report only motifs that are more common in the sequences than in these. With a
-            `genome`, a path is a file of sequences or of peaks.
+            `genome`, a path is a file of sequences or of peaks, and "genome" draws windows of it
+            that match the sequences in length and GC.
         signal: One number a sequence, with NaN where it is missing; or the name of a column of
             the table or peak file. Report the motifs that raise or lower it.
         alphabet: "dna", "rna", "protein" or other letters. By default it is detected.
@@ -69,14 +70,7 @@ def as_discovery(search: Search) -> Discovery:
         del fields["consensus"]
         motifs.append(DiscoveredMotif.__new__(DiscoveredMotif))
         motifs[-1].__setstate__(fields)
-    settings: dict[str, object] = {
-        name: os.fspath(inputs[name]) if is_path(inputs[name]) else "in memory"
-        for name in ("sequences", "control", "genome", "known")
-        if inputs[name] is not None
-    }
-    if (signal := inputs["signal"]) is not None:
-        settings["signal"] = signal if isinstance(signal, str) else "in memory"
-    settings |= {"size": inputs["size"]} if inputs["genome"] is not None else {}
+    settings = named_inputs(inputs, "known")
     settings |= {"start": search.start.consensus} if search.start is not None else {}
     settings |= {"alphabet": search.alphabet, **search.options}
     survey = found.survey()

@@ -7,6 +7,7 @@ pub mod alignment;
 mod background;
 mod delimited;
 pub mod discovery;
+pub mod enrichment;
 mod fasta;
 mod gzip;
 pub mod hits;

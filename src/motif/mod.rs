@@ -137,6 +137,12 @@ impl Motif {
         self.probabilities.view()
     }
 
+    /// What results call the motif of that index: its id, or else its name, or else `motif1`, ...
+    pub fn label(&self, index: usize) -> String {
+        let own = [&self.id, &self.name].into_iter().find(|text| !text.is_empty());
+        own.cloned().unwrap_or_else(|| format!("motif{}", index + 1))
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.probabilities.nrows()

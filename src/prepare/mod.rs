@@ -5,7 +5,7 @@ mod duplicates;
 mod negatives;
 
 pub(crate) use distinct::{Distinct, in_random_order, join, masked};
-pub(crate) use negatives::{control_like, shuffles};
+pub(crate) use negatives::{control_like, negative_letters, shuffles};
 
 use crate::{Alphabet, Result, Sequences, limits};
 

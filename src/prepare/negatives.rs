@@ -42,8 +42,13 @@ pub(crate) fn control_like(
     join(control, &in_random_order(pieces, seed))
 }
 
-/// Shuffles of the open letters of the first sequences: several of each, if there are few,
-/// and about `most_letters` if there are more.
+/// How many negative letters to make for so many positive ones: up to four times as many if they
+/// are few, and else as many, up to `most`.
+pub(crate) fn negative_letters(letters: usize, most: usize) -> usize {
+    (4 * letters).min(NEGATIVE_LETTERS).max(letters.min(most))
+}
+
+/// Shuffles of the open letters of the first sequences, until there are [`negative_letters`].
 pub(crate) fn shuffles(
     sequences: &Sequences,
     open: &Runs,
@@ -52,7 +57,7 @@ pub(crate) fn shuffles(
     monitor: &dyn Monitor,
 ) -> Result<Sequences> {
     let letters = sequences.all_codes().len();
-    let wanted = (4 * letters).min(NEGATIVE_LETTERS).max(letters.min(most_letters));
+    let wanted = negative_letters(letters, most_letters);
     let mut taken = 0;
     let originals: Vec<usize> = (0..sequences.len())
         .cycle()

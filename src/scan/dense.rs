@@ -13,7 +13,7 @@ use crate::{Error, Monitor, Result, Sequences, Strand, memory};
 
 const WORD_BASES: usize = 4;
 /// Windows that are scored between two looks at the monitor.
-const WINDOWS_AT_ONCE: usize = 1 << 10;
+pub(super) const WINDOWS_AT_ONCE: usize = 1 << 10;
 
 impl Scanner {
     /// The score of every window under the motif of that index, of shape (letters, strands).
@@ -58,19 +58,12 @@ impl Scanner {
     /// no window to score.
     pub fn best_scores(&self, sequences: &Sequences, monitor: &dyn Monitor) -> Result<Array2<f32>> {
         let (sequences, widths) = (&*self.admit(sequences)?, self.widths());
-        let mut by_width: Vec<_> = (0..widths.len()).collect();
-        by_width.sort_by_key(|&motif| widths[motif]);
-        let equal_widths = by_width.chunk_by(|&a, &b| widths[a] == widths[b]);
-        let groups: Vec<_> =
-            equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).collect();
-        let tabulate = |group: &&[usize]| {
-            let matrices: Vec<_> = group.iter().map(|&motif| &self.motifs[motif].matrix).collect();
-            monitor.check().map(|()| word_tables(&matrices, self.strands))
-        };
+        let groups = self.lane_groups();
+        let tabulate = |group: &Vec<usize>| monitor.check().map(|()| self.group_tables(group));
         let tables: Vec<_> = groups.par_iter().map(tabulate).collect::<Result<_>>()?;
 
         let work = |block: &mut Block| {
-            encode(block, self.alphabet.size());
+            encode_words(&block.codes, self.alphabet.size(), &mut block.words);
             let mut best = Array2::zeros((block.runs.len(), widths.len()));
             for (group, tables) in groups.iter().zip(&tables) {
                 for (row, run) in block.runs.iter().enumerate() {
@@ -105,6 +98,20 @@ impl Scanner {
         })?;
         Ok(best)
     }
+
+    /// The motifs' indices, in groups of one width that fit the lanes of a table.
+    pub(super) fn lane_groups(&self) -> Vec<Vec<usize>> {
+        let widths = self.widths();
+        let mut by_width: Vec<_> = (0..widths.len()).collect();
+        by_width.sort_by_key(|&motif| widths[motif]);
+        let equal_widths = by_width.chunk_by(|&a, &b| widths[a] == widths[b]);
+        equal_widths.flat_map(|all| all.chunks(LANES / self.strands)).map(Vec::from).collect()
+    }
+
+    pub(super) fn group_tables(&self, group: &[usize]) -> WordTables {
+        let matrices: Vec<_> = group.iter().map(|&motif| &self.motifs[motif].matrix).collect();
+        word_tables(&matrices, self.strands)
+    }
 }
 
 /// A table of sequences and motifs, or an error if memory cannot hold it.
@@ -131,7 +138,7 @@ fn write_scores<const STRANDS: usize>(
     let write = |block: &mut Block, (index, scores): (usize, &mut [[f32; STRANDS]])| {
         let first = index * BLOCK;
         block.fill(sequences, first..first + scores.len());
-        encode(block, matrix.letters());
+        encode_words(&block.codes, matrix.letters(), &mut block.words);
         scores.fill([f32::NAN; STRANDS]);
         for run in &block.runs {
             let scores = &mut scores[run.position - first..][..run.windows(width)];
@@ -146,10 +153,17 @@ fn write_scores<const STRANDS: usize>(
     scores.par_chunks_mut(BLOCK).enumerate().try_for_each_init(|| Block::new(&[width]), write)
 }
 
-fn encode(block: &mut Block, letters: usize) {
-    block.words.clone_from(&block.codes);
+/// Sets `words` to the word that starts at each code.
+pub(super) fn encode_words(codes: &[u8], letters: usize, words: &mut Vec<u8>) {
+    words.clear();
+    words.extend_from_slice(codes);
     if letters == 4 {
-        scan::base_words::<WORD_BASES>(&block.codes, &mut block.words);
+        scan::base_words::<WORD_BASES>(codes, words);
+        // The last words are filled up with the first base.
+        for start in codes.len().saturating_sub(WORD_BASES - 1)..codes.len() {
+            let bases = (start..start + WORD_BASES).map(|at| codes.get(at).unwrap_or(&0));
+            words[start] = bases.fold(0, |word, base| word << 2 | base & 3);
+        }
     }
 }
 

@@ -24,6 +24,7 @@
 //! ```
 
 mod alleles;
+mod best;
 mod blocks;
 mod dense;
 mod filter;
@@ -37,6 +38,7 @@ use rayon::prelude::*;
 
 pub use alleles::Effect;
 pub(crate) use alleles::{AlleleScorer, Alleles};
+pub(crate) use best::BestWindow;
 pub use hits::{Census, Hit, Hits};
 pub use qvalues::qvalues;
 pub(crate) use qvalues::{Qvalues, Tally};
@@ -115,12 +117,8 @@ impl Scanner {
                 options.pvalue.unwrap_or_else(|| DEFAULT_PVALUE.max(matrix.best_pvalue()));
             ScoreDistribution::new(matrix, threshold)
         };
-        let id = |(index, motif): (usize, &Motif)| {
-            let id = [&motif.id, &motif.name].into_iter().find(|text| !text.is_empty());
-            id.cloned().unwrap_or_else(|| format!("motif{}", index + 1))
-        };
         Ok(Self {
-            ids: motifs.iter().enumerate().map(id).collect(),
+            ids: motifs.iter().enumerate().map(|(index, motif)| motif.label(index)).collect(),
             motifs: motifs.par_iter().map(prepare).collect::<Result<_>>()?,
             alphabet: alphabet.clone(),
             background,

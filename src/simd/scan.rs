@@ -185,10 +185,11 @@ fn push_windows(mut bits: u128, start: usize, strand: usize, passed: &mut Vec<u3
 }
 
 /// Writes the word of `N` bases that starts at each position, with the first base highest.
+/// An ambiguous letter is written as the first base.
 pub(crate) fn base_words<const N: usize>(codes: &[u8], words: &mut [u8]) {
     dispatch!(super::level(), _simd => {
         for (word, bases) in words.iter_mut().zip(codes.windows(N)) {
-            *word = bases.iter().fold(0, |word, base| word << 2 | base);
+            *word = bases.iter().fold(0, |word, base| word << 2 | base & 3);
         }
     })
 }
@@ -230,6 +231,42 @@ impl WordTables {
             }
             best.to_array()
         })
+    }
+
+    /// [`best_sums`](Self::best_sums), and the first window that has each. Windows are counted in
+    /// floats, so there may be 2²⁴ of them.
+    pub fn best_places(&self, words: &[u8], windows: usize) -> ([f32; LANES], [f32; LANES]) {
+        dispatch!(super::level(), simd => {
+            let (best, places) = match windows {
+                BATCH.. => self.best_places_by::<_, BATCH>(simd, words, windows),
+                _ => self.best_places_by::<_, 1>(simd, words, windows),
+            };
+            (best.to_array(), places.to_array())
+        })
+    }
+
+    /// Takes `WINDOWS` at a time. The last batch overlaps the one before it.
+    #[inline(always)]
+    fn best_places_by<S: Simd, const WINDOWS: usize>(
+        &self,
+        simd: S,
+        words: &[u8],
+        windows: usize,
+    ) -> (f32x8<S>, f32x8<S>) {
+        let (mut best, mut places) =
+            (f32x8::splat(simd, f32::NEG_INFINITY), f32x8::splat(simd, 0.0));
+        for start in (0..windows).step_by(WINDOWS) {
+            let start = start.min(windows - WINDOWS);
+            let sums = self.sums::<S, WINDOWS>(simd, &words[start..]);
+            let (mut most, mut place) = (sums[0], f32x8::splat(simd, 0.0));
+            for (index, &sum) in sums.iter().enumerate().skip(1) {
+                place = sum.simd_gt(most).select(f32x8::splat(simd, index as f32), place);
+                most = most.max(sum);
+            }
+            places = most.simd_gt(best).select(place + start as f32, places);
+            best = best.max(most);
+        }
+        (best, places)
     }
 
     /// Writes the first `N` lanes of each window's sums.

@@ -3,6 +3,7 @@
 mod convert;
 mod discover;
 mod em;
+mod enrich;
 mod errors;
 mod files;
 mod job;
@@ -25,13 +26,14 @@ mod _native {
         convert::{alphabet, alphabet_for_sequences, is_nucleotide},
         discover::{Found, discover, pairs_tsv, sites_bed, sites_tsv},
         em::{add_expectations, check_model, e_step, fit_motif, m_step},
+        enrich::{Collection, enrich, enrichment_tsv},
         files::write_files,
         job::{set_simd_level, simd_level, simd_levels},
         mdl::{data_length, description_length, entropy, model_length, relative_entropy},
         motif::{checked_motif, closest_matches, consensus, format_motifs, motif_from_counts},
         motif::{motif_from_probabilities, motif_from_sites, motif_information},
         motif::{read_motifs, reverse_complement},
-        peaks::{read_control, read_peaks},
+        peaks::{holds_sequences, matched_windows, read_control, read_peaks},
         profile::{AlignedRows, Pssm, PssmFile, PssmStream, pssm_extension, write_pssms},
         pseudocount::Model,
         scan::{HitWriter, ScanQueries, best_scores, concatenate_hits, count_hits},
@@ -48,6 +50,7 @@ mod _native {
         parsimotif::profile::prepare_tables();
         let end_reports = wrap_pyfunction!(crate::job::end_reports, module)?;
         module.py().import("atexit")?.call_method1("register", (end_reports,))?;
+        module.add("SIGNIFICANT", parsimotif::enrich::SIGNIFICANT)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -66,6 +66,27 @@ pub fn read_control(
     .map(Encoded)
 }
 
+#[pyfunction]
+pub fn holds_sequences(path: PathBuf, job: Job) -> PyResult<bool> {
+    job.run(|monitor| Ok(peaks::holds_sequences(&Source::open(path, monitor)?)))
+}
+
+/// `peaks` is the `parsimotif.Peaks` of the sequences, if they have places.
+#[pyfunction]
+pub fn matched_windows(
+    genome: PathBuf,
+    sequences: &Encoded,
+    peaks: Option<Object>,
+    seed: u64,
+    job: Job,
+) -> PyResult<Encoded> {
+    let avoid = peaks.map(|peaks| regions(&peaks)).transpose()?.unwrap_or_default();
+    job.run(|monitor| {
+        peaks::matched_windows(Source::open(genome, monitor)?, &sequences.0, &avoid, seed)
+    })
+    .map(|windows| Encoded(windows.sequences))
+}
+
 /// The places of a `parsimotif.Peaks`.
 pub fn regions(peaks: &Object) -> PyResult<Vec<Region>> {
     let chromosomes: Vec<String> = peaks.getattr("chromosomes")?.extract()?;

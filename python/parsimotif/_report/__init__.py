@@ -1,4 +1,4 @@
-"""The HTML report of a discovery: one file with no scripts, fonts or links to other files."""
+"""The HTML reports, each one file with no scripts, fonts or links to other files."""
 
 from .page import render
 

@@ -41,6 +41,11 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
+def signed(number: str) -> str:
+    """A number with true minus signs."""
+    return number.replace("-", "−")
+
+
 def _markup(content: Content) -> str:
     if isinstance(content, Markup):
         return content

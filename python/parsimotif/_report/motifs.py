@@ -13,7 +13,7 @@ from ..discovered import DiscoveredMotif, Discovery
 from ..logo import bare_svg, fitted_svg, make_logo
 from ..motif import Motif
 from ..motif_files import format_motifs
-from .markup import Markup, facts, percent, printable, tag
+from .markup import Markup, facts, percent, printable, signed, tag
 from .positions import position_plot
 
 _MEME_ALPHABETS = ("dna", "rna", "protein")
@@ -32,7 +32,7 @@ def overview(found: Discovery) -> Markup:
     head += [tag("th", "Sites", css="number roomy")]
     head += [tag("th", "Closest known", css="roomy")] * named
     rows = []
-    pictures = _strips(*((m.logo().heights, m.alphabet, m.consensus) for m in found))
+    pictures = strips(*((m.logo().heights, m.alphabet, m.consensus) for m in found))
     for rank, (motif, picture) in enumerate(zip(found, pictures, strict=True), 1):
         link = f"#motif-{rank}"
         cells = [
@@ -58,7 +58,7 @@ def section(rank: int, motif: DiscoveredMotif, lengths: Integers) -> Markup:
     )
     figures = [
         ("bits saved", _bits(motif)),
-        ("E-value", evalue_text(motif.log10_evalue or 0).replace("-", "−")),
+        ("E-value", signed(evalue_text(motif.log10_evalue or 0))),
         ("of sequences", percent(motif.share)),
     ]
     if motif.control_share is not None:
@@ -102,7 +102,7 @@ def _part(heading: str, content: Markup) -> Markup:
 
 
 def _bits(motif: DiscoveredMotif) -> str:
-    return f"{motif.bits_saved:,.1f}".replace("-", "−")
+    return signed(f"{motif.bits_saved:,.1f}")
 
 
 def _marks(motif: DiscoveredMotif) -> list[Markup]:
@@ -119,7 +119,7 @@ def _similarity(match: Match) -> Markup:
     return tag("span", f"{match.similarity:.2f}", css="note", title="Similarity, from 0 to 1")
 
 
-def _strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
+def strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
     """Small logos on one scale, each from its heights, alphabet and title."""
     top = max(1.0, *(heights.sum(axis=1).max() for heights, _, _ in logos))
     return [Markup(bare_svg(*logo, top)) for logo in logos]
@@ -147,7 +147,7 @@ def _aligned_matches(motif: DiscoveredMotif) -> Markup:
         notes += [f"similarity\xa0{match.similarity:.2f}", "\xa0· reversed" * (match.strand < 0)]
         labels.append(tag("th", _name(match), tag("small", notes), scope="row"))
         logos.append(framed(known, match.offset, match.label))
-    rows = zip(labels, _strips(*logos), strict=True)
+    rows = zip(labels, strips(*logos), strict=True)
     return tag("table", (tag("tr", label, tag("td", logo)) for label, logo in rows), css="matches")
 
 

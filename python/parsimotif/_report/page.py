@@ -1,8 +1,6 @@
 """The report as a whole: what was searched, what was found, and how."""
 
-import os
 from collections.abc import Iterator
-from importlib.resources import files
 
 import numpy as np
 
@@ -10,15 +8,13 @@ from .. import _native
 from .._arguments import Integers
 from .._scalars import counted
 from ..discovered import Discovery
-from ..logo import DARK_COLORS
+from .frame import document, settings_card
 from .markup import Markup, facts, percent, printable, tag
 from .motifs import download_all, overview, section
 from .pairs import pair_section
 
 _ALPHABETS = {"dna": "DNA", "rna": "RNA", "protein": "protein"}
 _FEW_SEQUENCES, _LONG_SEQUENCE = 50, 500
-# Should a name ever get into the page as markup, it could still neither run nor fetch anything.
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 _TERMS = {
     "Bits saved": "How much shorter the description gets with the motif, after paying for the "
@@ -35,62 +31,16 @@ def render(found: Discovery) -> str:
     lengths, alphabet = found.sequences.lengths, found.sequences.alphabet
     strands = found.settings.get("both_strands")
     two_strands = alphabet == "dna" if strands is None else strands
-    source = _source_name(found)
-    header = tag(
-        "header",
-        tag(
-            "div",
-            tag("p", "parsimotif", css="brand"),
-            tag("h1", _verdict(found), source and [" in ", tag("bdi", source)]),
-            tag("p", _searched(alphabet, lengths, two_strands), css="note"),
-        ),
-        download_all(found),
-    )
-    body = tag(
-        "main",
-        header,
+    content = [
         overview(found) if len(found) > 1 else None,
         (section(rank, motif, lengths) for rank, motif in enumerate(found, 1)),
         (pair_section(rank, pair) for rank, pair in enumerate(found.pairs, 1)),
         None if found else _nothing_found(found, lengths),
-        tag("div", _input(found, lengths), _settings(found), css="pair"),
-        tag(
-            "footer",
-            facts(_TERMS.items(), "terms") if found else None,
-            tag("p", f"Made by parsimotif {found.version}"),
-        ),
-    )
-    title = f"{_verdict(found)} in {source}" if source else _verdict(found)
-    return f'<!doctype html>\n<html lang="en">{_head(title)}\n{tag("body", body)}</html>\n'
-
-
-def _head(title: str) -> Markup:
-    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-    recolored = "".join(
-        f'svg [{paint}="{light}"]{{{paint}:{dark}}}'
-        for light, dark in DARK_COLORS.items()
-        for paint in ("fill", "stroke")
-    )
-    return tag(
-        "head",
-        Markup(
-            '<meta charset="utf-8">'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-            '<link rel="icon" href="data:,">'
-        ),
-        tag("title", f"{title} · parsimotif"),
-        tag(
-            "style", Markup(f"{style}@media screen and (prefers-color-scheme:dark){{{recolored}}}")
-        ),
-    )
-
-
-def _source_name(found: Discovery) -> str | None:
-    source = found.settings.get("sequences", "in memory")
-    if source == "in memory":
-        return None
-    return "standard input" if source == "-" else printable(os.path.basename(source))
+        tag("div", _input(found, lengths), settings_card(found.settings), css="pair"),
+    ]
+    note, terms = _searched(alphabet, lengths, two_strands), _TERMS if found else {}
+    button = download_all(found)
+    return document(_verdict(found), note, found.settings, content, terms, found.version, button)
 
 
 def _verdict(found: Discovery) -> str:
@@ -177,15 +127,3 @@ def _input(found: Discovery, lengths: Integers) -> Markup:
         [tag("h2", "Left out of the search"), facts(left_out, "rows")],
         css="card",
     )
-
-
-def _settings(found: Discovery) -> Markup:
-    def shown(name: str, value: object) -> Markup:
-        if value is None:
-            return tag("span", "whole peaks" if name == "size" else "default", css="note")
-        return tag(
-            "bdi", ("no", "yes")[value] if isinstance(value, bool) else printable(str(value))
-        )
-
-    rows = [(name, shown(name, value)) for name, value in found.settings.items()]
-    return tag("section", tag("h2", "Settings"), facts(rows, "rows settings"), css="card")

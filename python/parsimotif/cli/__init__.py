@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from . import discover, profile, scan, variants
+from . import discover, enrich, profile, scan, variants
 from .common import FAILED, describe, say
 
 CLOSED_PIPE = 141
@@ -24,6 +24,7 @@ _PATIENCE_SECONDS = 0.3
 _EXAMPLES = """\
 examples:
   parsimotif discover peaks.fa --max-motifs 3 -o results
+  parsimotif enrich jaspar.meme peaks.fa -o known
   parsimotif scan results/motifs.meme genome.fa.gz --format bed > hits.bed
   parsimotif profile family.sto > family.pssm
 
@@ -110,7 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"parsimotif {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (discover, scan, variants, profile):
+    for command in (discover, enrich, scan, variants, profile):
         subparser = commands.add_parser(
             command.__name__.rpartition(".")[2],
             help=command.SUMMARY,

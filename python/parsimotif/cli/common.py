@@ -5,10 +5,12 @@ import contextlib
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from .._inputs import DRAWN_CONTROLS
 from .._options import each_option
+from .._scalars import counted
 from ..errors import FormatError
 
 FAILED = 1
@@ -30,6 +32,49 @@ def add_options(parser: argparse.ArgumentParser, definition: type) -> None:
             how |= {"choices": kinds} if is_choice else {"type": kinds[0], "metavar": "N"}
             how["help"] += "" if option.default is None else " (default: %(default)s)"
         parser.add_argument(option.off or f"--{name.replace('_', '-')}", **how)
+
+
+def add_labelled_inputs(parser: argparse.ArgumentParser, of_control: str) -> None:
+    """Declares the flags that `inputs` reads. `of_control` says what a control is for."""
+    add = parser.add_argument
+    add("--genome", metavar="FASTA", help="cut the peaks of a BED file or a table from this")
+    add("--size", type=int, default=100, metavar="N", help="letters a peak (default: 100); 0: all")
+    drawn = "'genome' draws windows that match in length and GC; 'shuffles' shuffles"
+    add("--control", metavar="FILE", help=f"{of_control}; {drawn}")
+    add("--signal", metavar="COLUMN", help="explain this column of a table or of the peaks")
+
+
+class _File(NamedTuple):
+    """A name that is never taken for a sequence. `pathlib` is slow to import."""
+
+    name: str
+
+    def __fspath__(self) -> str:
+        return self.name
+
+
+def inputs(options: argparse.Namespace, path: str) -> dict[str, Any]:
+    """The arguments of a command, as the function behind it takes them for one input."""
+    control = options.control or None
+    control = control if control in (None, *DRAWN_CONTROLS) else _File(options.control)
+    files = {"sequences": _File(path), "control": control}
+    return vars(options) | files | {"size": options.size or None}
+
+
+def checked_folder(folder: str | None) -> str | None:
+    """The value of an -o that takes a folder."""
+    if folder in ("-", "") or (folder and os.path.exists(folder) and not os.path.isdir(folder)):
+        raise ValueError(f"-o takes a folder, and {folder!r} is not one")
+    return folder
+
+
+def say_left_out(path: str, survey: Mapping[str, Any], nouns: Mapping[str, str]) -> None:
+    """Says what was left out of an input, if anything: constant ends, and counts by `nouns`."""
+    parts = [counted(survey[key], noun) for key, noun in nouns.items() if survey[key]]
+    ends = zip(("start", "end"), survey["constant_ends"], strict=True)
+    parts += [f"the constant {end} {letters}" for end, letters in ends if letters]
+    if parts:
+        say(f"{'standard input' if path == '-' else path}: left out {', '.join(parts)}")
 
 
 def say(message: str) -> None:

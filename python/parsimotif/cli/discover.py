@@ -3,12 +3,9 @@
 import argparse
 import os
 import sys
-from collections.abc import Mapping
-from typing import Any, NamedTuple
 
 from .._job import Job
 from .._options import SearchOptions
-from .._scalars import counted
 from .._search import RESULT_FILES, Search, pair_lines, search_options, table
 from . import common
 
@@ -24,16 +21,20 @@ examples:
 
 A motif is reported if it shortens the description of the sequences, its own cost included.
 """
+_LEFT_OUT = {
+    "skipped_letters": "ambiguous or masked letter",
+    "repeated_letters": "repeated letter",
+    "skipped_sequences": "empty or short sequence",
+    "missing_signals": "unmeasured sequence",
+    "set_aside": "variant or shared motif",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declares the command's options."""
     add = parser.add_argument
     add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ; with --genome, peaks")
-    add("--genome", metavar="FASTA", help="cut the peaks of a BED file or a table from this")
-    add("--size", type=int, default=100, metavar="N", help="letters a peak (default: 100); 0: all")
-    add("--control", metavar="FILE", help="leave out the motifs that these sequences share")
-    add("--signal", metavar="COLUMN", help="explain this column of a table or of the peaks")
+    common.add_labelled_inputs(parser, "leave out the motifs that these sequences share")
     add("--alphabet", help="dna, rna, protein or other letters (default: detected)")
     add("--known", metavar="FILE", help="name each motif by its closest match among these")
     add("--format", choices=("meme", "jaspar", "transfac", "homer"), help="print the matrices")
@@ -51,13 +52,11 @@ def run(options: argparse.Namespace) -> int:
     folders = _folders(options)
     outputs = [os.path.join(folder, name) for folder in folders if folder for name in RESULT_FILES]
     common.protect_inputs([*outputs, "-"], [*paths, *extras])
-    control = _File(options.control) if options.control else None
-    shared = vars(options) | {"control": control, "size": options.size or None}
 
     def search(index: int) -> None:
         path, folder = paths[index], folders[index]
         with Job(options.threads, None) as job:
-            done = Search(shared | {"sequences": _File(path)}, settings, job)
+            done = Search(common.inputs(options, path), settings, job)
         if folder is not None:
             from ..discovery import as_discovery
 
@@ -67,8 +66,7 @@ def run(options: argparse.Namespace) -> int:
             strands = [row["both_strands"] for row in done.figures]
             both = any(strands or [settings["both_strands"] is not False])
             printed = done.found.format(options.format, done.alphabet, both)
-        if left_out := _left_out(done.found.survey()):
-            common.say(f"{'standard input' if path == '-' else path}: left out {left_out}")
+        common.say_left_out(path, done.found.survey(), _LEFT_OUT)
         if len(paths) > 1:
             print(f"# {path!r}" if not path.isprintable() else f"# {path}")
         print(printed.rstrip("\n"))
@@ -82,30 +80,7 @@ def _folders(options: argparse.Namespace) -> list[str | None]:
     paths, folder = options.sequences, options.output
     if len(paths) > 1 and options.format:
         raise ValueError("--format prints one input's motifs; for several, use -o FOLDER")
-    if folder in ("-", "") or (folder and os.path.exists(folder) and not os.path.isdir(folder)):
-        raise ValueError(f"-o takes a folder, and {folder!r} is not one")
+    common.checked_folder(folder)
     if folder is None or len(paths) == 1:
         return [folder] * len(paths)
     return [os.path.join(folder, stem) for stem in common.output_stems(paths)]
-
-
-class _File(NamedTuple):
-    """A name that is never taken for a sequence. `pathlib` is slow to import."""
-
-    name: str
-
-    def __fspath__(self) -> str:
-        return self.name
-
-
-def _left_out(survey: Mapping[str, Any]) -> str:
-    nouns = {
-        "skipped_letters": "ambiguous or masked letter",
-        "repeated_letters": "repeated letter",
-        "skipped_sequences": "empty or short sequence",
-        "missing_signals": "unmeasured sequence",
-        "set_aside": "variant or shared motif",
-    }
-    parts = [counted(survey[key], noun) for key, noun in nouns.items() if survey[key]]
-    ends = zip(("start", "end"), survey["constant_ends"], strict=True)
-    return ", ".join(parts + [f"the constant {end} {letters}" for end, letters in ends if letters])

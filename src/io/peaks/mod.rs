@@ -3,6 +3,7 @@
 mod columns;
 mod genome;
 mod indexed;
+mod matched;
 mod streamed;
 mod summits;
 mod table;
@@ -17,6 +18,7 @@ use super::{Source, read_sequences};
 use crate::{Alphabet, Error, Monitor, Region, Result, Sequences, SequencesBuilder, Strand};
 use crate::{complement, limits, memory};
 pub(crate) use genome::{Cut, Genome};
+pub use matched::matched_windows;
 use table::{Peak, PeakTable};
 
 /// Names that a message lists.
@@ -134,12 +136,15 @@ pub fn read_sequences_or_peaks(
     options: &PeakOptions,
     monitor: &dyn Monitor,
 ) -> Result<Sequences> {
-    match source.kind() {
-        Some(Kind::Fasta | Kind::Fastq | Kind::List) => {
-            read_sequences(source, Some(options.alphabet.clone()))
-        }
-        _ => Ok(read_peaks(source, genome, options, monitor)?.sequences),
+    if holds_sequences(&source) {
+        return read_sequences(source, Some(options.alphabet.clone()));
     }
+    Ok(read_peaks(source, genome, options, monitor)?.sequences)
+}
+
+/// Whether a file starts as one of sequences does, and not as one of peaks.
+pub fn holds_sequences(source: &Source) -> bool {
+    matches!(source.kind(), Some(Kind::Fasta | Kind::Fastq | Kind::List))
 }
 
 fn read_table(source: &mut Source, options: &PeakOptions) -> Result<PeakTable> {

@@ -1,0 +1,112 @@
+//! From the user's input to one list of sequences, each with a label.
+
+use super::{Enrichment, Options};
+use crate::mdl::labels::Band;
+use crate::prepare::{self, Distinct};
+use crate::sequences::Runs;
+use crate::{Monitor, Result, Sequences, limits};
+
+/// So many letters of shuffles show an enrichment of a few parts in a hundred.
+const SHUFFLED_LETTERS: usize = 25_000_000;
+
+pub(super) struct Sets {
+    /// The user's sequences, then any negatives.
+    pub sequences: Sequences,
+    pub runs: Runs,
+    /// How many are the user's.
+    pub given: usize,
+    /// From the lowest label to the highest.
+    pub bands: Vec<Band>,
+    /// The band of each sequence.
+    pub labels: Vec<u8>,
+    /// The first band of the sequences that `share` is of. The bands below give `control_share`.
+    pub first_high: u8,
+}
+
+impl Sets {
+    /// The sets, and a result that says what went into them and has no rows yet.
+    pub fn new(
+        given: &Sequences,
+        options: &Options,
+        monitor: &dyn Monitor,
+    ) -> Result<(Self, Enrichment)> {
+        let &Options { signal, mask_lower_case, mask_repeats, seed, .. } = options;
+        let given = &*prepare::masked(given, mask_lower_case);
+        let distinct = Distinct::new(given, signal, mask_repeats, seed, monitor)?;
+        let (own, kept) = inserts("sequences", given, &distinct)?;
+        let negatives = match options.control {
+            Some(control) => {
+                let control = prepare::masked(control, mask_lower_case);
+                let distinct = Distinct::new(&control, None, mask_repeats, seed, monitor)?;
+                Some(prepare::control_like(
+                    &inserts("control", &control, &distinct)?.0,
+                    &own,
+                    seed,
+                )?)
+            }
+            None if signal.is_some() => None,
+            None => {
+                let runs = Runs::unambiguous(&own);
+                Some(prepare::shuffles(&own, &runs, SHUFFLED_LETTERS, seed, monitor)?)
+            }
+        };
+        let rows: Vec<_> = own.iter().chain(negatives.iter().flat_map(Sequences::iter)).collect();
+        limits::FITTED_LETTERS.check(rows.iter().map(|row| row.len()).sum())?;
+        let ranks: Vec<f64> = match signal.map(|signal| distinct.ranks(given, signal)) {
+            Some(ranks) => kept.iter().map(|&row| ranks[row]).collect(),
+            None => (0..rows.len()).map(|row| f64::from(row < own.len())).collect(),
+        };
+        let (bands, labels) = Band::of_ranks(&ranks);
+        let unevenness = |&band: &usize| (bands[band].below - 0.5).abs();
+        let Some(first_high) =
+            (1..bands.len()).min_by(|a, b| unevenness(a).total_cmp(&unevenness(b)))
+        else {
+            refuse!(
+                "signal",
+                "it does not differ between the sequences, once duplicates and empty ones are left out"
+            );
+        };
+        let first_high = first_high as u8;
+
+        let high = labels.iter().filter(|&&label| label >= first_high).count();
+        let missing_signals =
+            signal.iter().copied().flatten().filter(|value| value.is_nan()).count();
+        let result = Enrichment {
+            sequences: high,
+            control_sequences: labels.len() - high,
+            missing_signals,
+            duplicates: given.len() - missing_signals - distinct.rows.len(),
+            skipped_sequences: distinct.rows.len() - own.len(),
+            constant_ends: distinct
+                .constant_ends
+                .each_ref()
+                .map(|end| given.alphabet().decode(end)),
+            ..Enrichment::default()
+        };
+        let sequences = prepare::join(given, &rows)?;
+        let runs = Runs::unambiguous(&sequences);
+        Ok((Self { sequences, runs, given: own.len(), bands, labels, first_high }, result))
+    }
+}
+
+/// The rows without their constant or ambiguous ends, which must not count towards their lengths,
+/// and the index of each row that has letters left.
+fn inserts(
+    name: &'static str,
+    set: &Sequences,
+    distinct: &Distinct,
+) -> Result<(Sequences, Vec<usize>)> {
+    let is_letter = |&code: &u8| usize::from(code) < set.alphabet().size();
+    let trimmed = distinct.rows.iter().enumerate().filter_map(|(index, row)| {
+        let insert = &row[distinct.insert(row)];
+        Some((
+            &insert[insert.iter().position(is_letter)?..=insert.iter().rposition(is_letter)?],
+            index,
+        ))
+    });
+    let (rows, indices): (Vec<_>, _) = trimmed.unzip();
+    if rows.is_empty() {
+        refuse!(name, "every letter is ambiguous or masked");
+    }
+    Ok((prepare::join(set, &rows)?, indices))
+}

@@ -1,0 +1,82 @@
+//! The threshold at which a motif's sites say most of the labels, and what that choice costs.
+
+use std::f64::consts::{LN_10, PI, SQRT_2};
+
+use super::code::{Evidence, LabelCode};
+use crate::scan::BestWindow;
+use crate::sums::add_to;
+
+/// Thresholds are multiples of this, from 0. Finer ones would cost more to choose from than they gain.
+const STEP_BITS: f32 = 0.5;
+/// No chance word scores higher than this many steps, so higher thresholds tell nothing apart.
+const STEPS: usize = 256;
+
+pub(super) struct Choice {
+    pub threshold_bits: f32,
+    /// The sequences with a site, in each cell.
+    pub with_site: Vec<u32>,
+    pub evidence: Evidence,
+    /// The thresholds that there were to choose from. They do not depend on the labels.
+    pub thresholds: usize,
+}
+
+impl Choice {
+    /// With `may_lower`, sites may go with low labels too.
+    pub fn new(code: &LabelCode, best: &[BestWindow], may_lower: bool) -> Self {
+        let mut candidates = candidates(code, best);
+        let strength = |(_, with_site): &(f32, Vec<u32>)| match code.score(with_site) {
+            score if may_lower => score.abs(),
+            score => score,
+        };
+        let scores = candidates.iter().map(strength).enumerate();
+        let mut at = scores.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at);
+        let fit = |at: usize| Some(code.evidence(&candidates.get(at)?.1, may_lower));
+        let mut evidence = code.evidence(&candidates[at].1, may_lower);
+        // The quick score is good for small effects, and may miss a large one's best threshold.
+        for direction in [1, -1] {
+            while evidence.bits() > 0.0
+                && let next = at.wrapping_add_signed(direction)
+                && let Some(better) = fit(next).filter(|other| other.bits() > evidence.bits())
+            {
+                (at, evidence) = (next, better);
+            }
+        }
+        let thresholds = candidates.len();
+        let (threshold_bits, with_site) = candidates.swap_remove(at);
+        Self { threshold_bits, with_site, evidence, thresholds }
+    }
+
+    /// The likelihood ratio's signed root is normal. Bonferroni's bound allows for every threshold,
+    /// and with `may_lower` for both signs.
+    pub fn log10_pvalue(&self, may_lower: bool) -> f64 {
+        let z = (2.0 * self.evidence.gain_nats).sqrt();
+        let log_tail = match libm::erfc(z / SQRT_2) / 2.0 {
+            _ if z == 0.0 => 0.0,
+            tail if tail >= f64::MIN_POSITIVE => tail.ln(),
+            _ => -z * z / 2.0 - (z * (2.0 * PI).sqrt()).ln(),
+        };
+        let tests = self.thresholds * (1 + usize::from(may_lower));
+        ((log_tail + (tests as f64).ln()) / LN_10).min(0.0)
+    }
+}
+
+/// From high to low, each threshold that takes in more sequences, with their number in each cell.
+/// There is always one.
+fn candidates(code: &LabelCode, best: &[BestWindow]) -> Vec<(f32, Vec<u32>)> {
+    // Row 0 takes the sequences that score below 0.
+    let row = |score: f32| ((score / STEP_BITS).floor() + 1.0).clamp(0.0, STEPS as f32) as usize;
+    let top = best.iter().fold(0.0, |top, window| window.score.max(top));
+    let cells = code.cells.len();
+    let mut counts = vec![0; (row(top) + 1) * cells];
+    for (window, &cell) in best.iter().zip(&code.cell_of) {
+        counts[row(window.score) * cells + usize::from(cell)] += 1;
+    }
+    let (mut with_site, mut candidates) = (vec![0; cells], Vec::new());
+    for (step, counts) in counts[cells..].chunks_exact(cells).enumerate().rev() {
+        if counts.iter().any(|&count| count > 0) || (step == 0 && candidates.is_empty()) {
+            add_to(&mut with_site, counts);
+            candidates.push((step as f32 * STEP_BITS, with_site.clone()));
+        }
+    }
+    candidates
+}
