@@ -1,7 +1,7 @@
 """The work behind `enrich` and its command, and their table of families. This needs no NumPy."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
 from ._inputs import Labelled
@@ -37,17 +37,34 @@ class Comparison:
         )
 
 
-def enriched_families(rows: Sequence[Row], order: Sequence[int]) -> list[list[Row]]:
-    """The rows of each family that has a significant one, with the families in `order`."""
-    members: dict[int, list[Row]] = {family: [] for family in order}
-    for row in rows:
-        members[row["family"]].append(row)
-    return [own for own in members.values() if any(map(is_significant, own))]
+class Families(NamedTuple):
+    """The families that have a significant row, each as its rows.
 
+    Those that add no bits are `others`, unless none adds any.
+    """
 
-def is_significant(row: Row) -> bool:
-    """Whether a motif is called enriched."""
-    return bool(row["qvalue"] <= _native.SIGNIFICANT)
+    main: list[list[Row]]
+    others: list[list[Row]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], order: Sequence[int]) -> "Families":
+        """Gathers some rows, with their families in `order`."""
+        members: dict[int, list[Row]] = {family: [] for family in order}
+        for row in rows:
+            members[row["family"]].append(row)
+        enriched = [
+            own
+            for own in members.values()
+            if any(row["qvalue"] <= _native.SIGNIFICANT for row in own)
+        ]
+        main = [own for own in enriched if own[0]["bits_added"] > 0] or enriched
+        return cls(main, enriched[len(main) :])
+
+    def others_text(self) -> str:
+        """What stands for the `others`."""
+        count = len(self.others)
+        families = "family adds" if count == 1 else "families add"
+        return f"{count:,} more enriched {families} no bits to these"
 
 
 def remarks(row: Row, has_signal: bool, motifs: int) -> list[str]:
@@ -60,14 +77,14 @@ def remarks(row: Row, has_signal: bool, motifs: int) -> list[str]:
     return [remark for remark, holds in said.items() if holds]
 
 
-def family_table(families: Sequence[Sequence[Row]], labels: Sequence[Label], signal: bool) -> str:
+def family_table(families: Families, labels: Sequence[Label], signal: bool) -> str:
     """Lays out a line for each family's best motif."""
-    if not families:
+    if not families.main:
         return f"No motif is enriched at a q-value of {_native.SIGNIFICANT} or less."
     shares = ("high", "low") if signal else ("share", "control")
     figures = ("members", "bits_added", "bits_saved", "pvalue", "qvalue", *shares, "fold")
     cells, notes = [("motif", "name", "consensus", *figures)], [""]
-    for members in families:
+    for members in families.main:
         row = members[0]
         cells.append(
             (
@@ -84,7 +101,8 @@ def family_table(families: Sequence[Sequence[Row]], labels: Sequence[Label], sig
         )
         notes.append(" ".join(f"({each})" for each in remarks(row, signal, len(labels))))
     lines = zip(aligned(cells, 3), notes, strict=True)
-    return "\n".join("  ".join([*line, note]).rstrip() for line, note in lines)
+    table = "\n".join("  ".join([*line, note]).rstrip() for line, note in lines)
+    return f"{table}\n\n{families.others_text()}." if families.others else table
 
 
 def qvalue_text(qvalue: float) -> str:

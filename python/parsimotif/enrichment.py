@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import Floats, Integers, takes
-from ._enrich import RESULT_FILES, Comparison, Label, Row, enriched_families, family_table
+from ._enrich import RESULT_FILES, Comparison, Families, Label, Row, family_table
 from ._inputs import named_inputs
 from ._job import Job, Progress
 from ._options import EnrichOptions, checked
@@ -121,7 +121,7 @@ class Enrichment(Table):
         }
 
     def __repr__(self) -> str:
-        families = enriched_families(self._rows(), self.families)
+        families = Families.of(self._rows(), self.families)
         table = family_table(families, self._labels, "signal" in self.settings)
         return f"<Enrichment of {counted(len(self), 'motif')}>\n{table}"
 

@@ -48,9 +48,11 @@ pub(super) fn log_odds(sets: &Sets, monitor: &dyn Monitor) -> Result<Vec<f64>> {
 
 /// What a step of Newton's method would gain if a coefficient were let go.
 fn gain_nats(fit: &Fit, feature: usize) -> f64 {
-    let mut hessian = fit.hessian.clone();
-    hessian[[feature, feature]] += TAKEN.deviation.powi(-2) - LEFT_OUT.deviation.powi(-2);
-    solve(hessian, fit.gradient.clone()).dot(&fit.gradient) / 2.0
+    let (mut hessian, mut gradient) = (fit.hessian.clone(), fit.gradient.clone());
+    let change = TAKEN.deviation.powi(-2) - LEFT_OUT.deviation.powi(-2);
+    hessian[[feature, feature]] += change;
+    gradient[feature] += change * fit.coefficients[feature];
+    solve(hessian, gradient.clone()).dot(&gradient) / 2.0
 }
 
 /// A constant, then each feature that varies, in standard deviations from its mean.

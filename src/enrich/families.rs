@@ -13,7 +13,9 @@ const LEAST_SHARED: f64 = 0.5;
 /// Sets each row's `family`. The rows are best first.
 ///
 /// A motif's *excess* is the sum of the residuals of the sequences with a site. Chance sites cancel
-/// in it, so a vague motif joins the one whose sites it picks up among many others.
+/// in it, so a vague motif joins the one whose sites it picks up among many others. A near
+/// copy with a lower threshold has more excess than the better motif could share, so the geometric
+/// mean of the two stands for it.
 pub(super) fn group(tested: &mut [Tested], code: &LabelCode, monitor: &dyn Monitor) -> Result<()> {
     let residuals: Vec<f64> =
         code.cell_of.iter().map(|&cell| code.cells[usize::from(cell)].residual).collect();
@@ -26,10 +28,11 @@ pub(super) fn group(tested: &mut [Tested], code: &LabelCode, monitor: &dyn Monit
         .collect();
     while !waiting.is_empty() {
         monitor.check()?;
-        let (best, best_sites, _) = waiting.remove(0);
+        let (best, best_sites, best_excess) = waiting.remove(0);
         waiting.par_iter_mut().for_each(|(row, sites, excess)| {
             let shared = best_sites.sum_over_shared(sites, |sequence| residuals[sequence]);
-            if shared / *excess >= LEAST_SHARED {
+            let whole = excess.abs().min((*excess * best_excess).abs().sqrt());
+            if shared * excess.signum() >= LEAST_SHARED * whole {
                 row.family = best.motif;
             }
         });
@@ -65,5 +68,7 @@ pub(super) fn order(
         }
         ordered.push((next.row.motif, bits));
     }
+    // Those that add nothing changed nothing, so they can go last.
+    ordered.sort_by(|a, b| b.1.min(0.0).total_cmp(&a.1.min(0.0)));
     Ok(ordered)
 }

@@ -1,6 +1,6 @@
 //! The threshold at which a motif's sites say most of the labels, and what that choice costs.
 
-use std::f64::consts::{LN_10, PI, SQRT_2};
+use std::f64::consts::LN_10;
 
 use super::code::{Evidence, LabelCode};
 use crate::scan::BestWindow;
@@ -46,17 +46,15 @@ impl Choice {
         Self { threshold_bits, with_site, evidence, thresholds }
     }
 
-    /// The likelihood ratio's signed root is normal. Bonferroni's bound allows for every threshold,
-    /// and with `may_lower` for both signs.
+    /// Under chance the signed root z of twice the gain is about normal, and its tail is below
+    /// ½·exp(−z²/2). That bound leaves room for small counts, where the normal tail itself is too
+    /// thin. Bonferroni's allows for every threshold, and with `may_lower` for both signs.
     pub fn log10_pvalue(&self, may_lower: bool) -> f64 {
-        let z = (2.0 * self.evidence.gain_nats).sqrt();
-        let log_tail = match libm::erfc(z / SQRT_2) / 2.0 {
-            _ if z == 0.0 => 0.0,
-            tail if tail >= f64::MIN_POSITIVE => tail.ln(),
-            _ => -z * z / 2.0 - (z * (2.0 * PI).sqrt()).ln(),
-        };
-        let tests = self.thresholds * (1 + usize::from(may_lower));
-        ((log_tail + (tests as f64).ln()) / LN_10).min(0.0)
+        let tails = self.thresholds * (1 + usize::from(may_lower));
+        match self.evidence.gain_nats {
+            0.0 => 0.0,
+            gain => ((tails as f64 / 2.0).log10() - gain / LN_10).min(0.0),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .._enrich import Label, Row, enriched_families, qvalue_text, remarks
+from .._enrich import Families, Label, Row, qvalue_text, remarks
 from .._native import SIGNIFICANT
 from .._scalars import counted
 from .._search import evalue_text
@@ -26,23 +26,18 @@ _TERMS = {
 
 def render(table: Enrichment) -> str:
     """The page. Motifs outside the enriched families are only counted."""
-    families = enriched_families(table._rows(), table.families)
-    adding = [members for members in families if members[0]["bits_added"] > 0]
-    others = [members for members in families if members[0]["bits_added"] <= 0]
-    count = len(families)
-    verdict = f"{count:,} enriched {'family' if count == 1 else 'families'}"
-    more = f"{len(others):,} more, which add nothing to those above or are too weak to save bits"
+    families = Families.of(table._rows(), table.families)
+    main, others = families
+    rest = tag("summary", families.others_text()), _families(table, others, len(main) + 1)
     content = [
         table._warning and tag("p", table._warning.capitalize(), ".", css="warning"),
-        _families(table, adding or others, 1),
-        tag("details", tag("summary", more), _families(table, others, len(adding) + 1), css="more")
-        if adding and others
-        else None,
-        tag("div", _input(table, families), settings_card(table.settings), css="pair"),
+        _families(table, main, 1),
+        tag("details", rest, css="more") if others else None,
+        tag("div", _input(table, main + others), settings_card(table.settings), css="pair"),
     ]
-    title = verdict if families else "No motif enriched"
-    terms = _TERMS if families else {}
-    return document(title, _compared(table), table.settings, content, terms, table.version)
+    verdict = f"{len(main):,} enriched {'family' if len(main) == 1 else 'families'}"
+    verdict, terms = (verdict, _TERMS) if main else ("No motif enriched", {})
+    return document(verdict, _compared(table), table.settings, content, terms, table.version)
 
 
 def _compared(table: Enrichment) -> str:

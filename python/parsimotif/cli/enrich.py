@@ -5,7 +5,7 @@ import os
 import sys
 
 from .. import _native
-from .._enrich import RESULT_FILES, Comparison, enriched_families, family_table
+from .._enrich import RESULT_FILES, Comparison, Families, family_table
 from .._job import Job
 from .._options import EnrichOptions, checked
 from . import common
@@ -67,6 +67,6 @@ def run(options: argparse.Namespace) -> int:
     if options.format == "tsv":
         sys.stdout.write(_native.enrichment_tsv(done.rows, done.labels).decode())
     else:
-        families = enriched_families(done.rows, done.survey["families"])
+        families = Families.of(done.rows, done.survey["families"])
         print(family_table(families, done.labels, options.signal is not None))
     return 0
