@@ -71,13 +71,11 @@ pub fn discover(
         None if options.signal.is_some() || arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => {
             None
         }
-        None => Some(prepare::shuffles(
-            &arranged.sequences,
-            &searched,
-            SHUFFLED_LETTERS,
-            rules.seed,
-            monitor,
-        )?),
+        None => {
+            let letters =
+                prepare::negative_letters(arranged.sequences.all_codes().len(), SHUFFLED_LETTERS);
+            Some(prepare::shuffles(&arranged.sequences, &searched, letters, rules.seed, monitor)?)
+        }
     };
     // A background of another order would see another rate of the same motif.
     let background_order = corpus.background_order();

@@ -19,7 +19,7 @@ use crate::mdl::labels::Band;
 const PRIORS: [Prior; 3] = [
     Prior { mean: 0.0, deviation: 5.0 },
     Prior { mean: 1.0, deviation: 1.0 },
-    Prior { mean: 0.0, deviation: 2.0 },
+    Prior { mean: 0.0, deviation: 3.0 },
 ];
 /// Known log odds are rounded to an eighth of their deviation, within these limits in nats. What
 /// that leaves to a motif is under one standard error even in a million sequences.

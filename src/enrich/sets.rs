@@ -8,6 +8,9 @@ use crate::{Monitor, Result, Sequences, limits};
 
 /// So many letters of shuffles show an enrichment of a few parts in a hundred.
 const SHUFFLED_LETTERS: usize = 25_000_000;
+/// A few sequences get this many shuffles each, up to this many letters. Their labels are then worth
+/// enough bits to pay for a motif.
+const FEW_SHUFFLES: (usize, usize) = (100, 100_000);
 
 pub(super) struct Sets {
     /// The user's sequences, then any negatives.
@@ -46,8 +49,10 @@ impl Sets {
             }
             None if signal.is_some() => None,
             None => {
-                let runs = Runs::unambiguous(&own);
-                Some(prepare::shuffles(&own, &runs, SHUFFLED_LETTERS, seed, monitor)?)
+                let (letters, runs) = (own.all_codes().len(), Runs::unambiguous(&own));
+                let wanted = prepare::negative_letters(letters, SHUFFLED_LETTERS)
+                    .max(letters.saturating_mul(FEW_SHUFFLES.0).min(FEW_SHUFFLES.1));
+                Some(prepare::shuffles(&own, &runs, wanted, seed, monitor)?)
             }
         };
         let rows: Vec<_> = own.iter().chain(negatives.iter().flat_map(Sequences::iter)).collect();

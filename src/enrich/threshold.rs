@@ -8,8 +8,6 @@ use crate::sums::add_to;
 
 /// Thresholds are multiples of this, from 0. Finer ones would cost more to choose from than they gain.
 const STEP_BITS: f32 = 0.5;
-/// No chance word scores higher than this many steps, so higher thresholds tell nothing apart.
-const STEPS: usize = 256;
 
 pub(super) struct Choice {
     pub threshold_bits: f32,
@@ -61,11 +59,11 @@ impl Choice {
 /// From high to low, each threshold that takes in more sequences, with their number in each cell.
 /// There is always one.
 fn candidates(code: &LabelCode, best: &[BestWindow]) -> Vec<(f32, Vec<u32>)> {
-    // Row 0 takes the sequences that score below 0.
-    let row = |score: f32| ((score / STEP_BITS).floor() + 1.0).clamp(0.0, STEPS as f32) as usize;
-    let top = best.iter().fold(0.0, |top, window| window.score.max(top));
+    // Row 0 takes the sequences that score below 0. Steps end at 255, which no chance word reaches.
+    let row = |score: f32| usize::from((score / STEP_BITS) as u8) + usize::from(score >= 0.0);
+    let top = best.iter().map(|window| row(window.score)).fold(1, usize::max);
     let cells = code.cells.len();
-    let mut counts = vec![0; (row(top) + 1) * cells];
+    let mut counts = vec![0; (top + 1) * cells];
     for (window, &cell) in best.iter().zip(&code.cell_of) {
         counts[row(window.score) * cells + usize::from(cell)] += 1;
     }

@@ -48,16 +48,15 @@ pub(crate) fn negative_letters(letters: usize, most: usize) -> usize {
     (4 * letters).min(NEGATIVE_LETTERS).max(letters.min(most))
 }
 
-/// Shuffles of the open letters of the first sequences, until there are [`negative_letters`].
+/// Shuffles of the open letters of the first sequences, round and round until there are the
+/// `wanted` letters.
 pub(crate) fn shuffles(
     sequences: &Sequences,
     open: &Runs,
-    most_letters: usize,
+    wanted: usize,
     seed: u64,
     monitor: &dyn Monitor,
 ) -> Result<Sequences> {
-    let letters = sequences.all_codes().len();
-    let wanted = negative_letters(letters, most_letters);
     let mut taken = 0;
     let originals: Vec<usize> = (0..sequences.len())
         .cycle()

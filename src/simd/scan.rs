@@ -1,7 +1,7 @@
 //! Sums of table look-ups along a sequence: the scan's prefilter, and plain scores.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u8x64, u16x32};
+use fearless_simd::{f32x8, u8x16, u8x64, u16x32, u32x8};
 
 use super::dispatch;
 
@@ -199,6 +199,17 @@ pub(crate) fn base_words<const N: usize>(codes: &[u8], words: &mut [u8]) {
 #[repr(align(32))]
 pub(crate) struct Lanes(pub [f32; LANES]);
 
+/// The largest sum in each lane, and the first window that has it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BestPlaces {
+    pub sums: [f32; LANES],
+    pub places: [u32; LANES],
+}
+
+impl BestPlaces {
+    pub const NONE: Self = Self { sums: [f32::NEG_INFINITY; LANES], places: [0; LANES] };
+}
+
 /// A window's sums are those of `entries[i * size + words[window + i * span]]` over the tables `i`.
 #[derive(Debug)]
 pub(crate) struct WordTables {
@@ -233,40 +244,38 @@ impl WordTables {
         })
     }
 
-    /// [`best_sums`](Self::best_sums), and the first window that has each. Windows are counted in
-    /// floats, so there may be 2²⁴ of them.
-    pub fn best_places(&self, words: &[u8], windows: usize) -> ([f32; LANES], [f32; LANES]) {
-        dispatch!(super::level(), simd => {
-            let (best, places) = match windows {
-                BATCH.. => self.best_places_by::<_, BATCH>(simd, words, windows),
-                _ => self.best_places_by::<_, 1>(simd, words, windows),
-            };
-            (best.to_array(), places.to_array())
+    /// Updates `best` with `windows` more windows, of which the first has the place `first`.
+    pub fn raise(&self, best: &mut BestPlaces, words: &[u8], windows: usize, first: u32) {
+        dispatch!(super::level(), simd => match windows {
+            BATCH.. => self.raise_by::<_, BATCH>(simd, best, words, windows, first),
+            _ => self.raise_by::<_, 1>(simd, best, words, windows, first),
         })
     }
 
     /// Takes `WINDOWS` at a time. The last batch overlaps the one before it.
     #[inline(always)]
-    fn best_places_by<S: Simd, const WINDOWS: usize>(
+    fn raise_by<S: Simd, const WINDOWS: usize>(
         &self,
         simd: S,
+        so_far: &mut BestPlaces,
         words: &[u8],
         windows: usize,
-    ) -> (f32x8<S>, f32x8<S>) {
-        let (mut best, mut places) =
-            (f32x8::splat(simd, f32::NEG_INFINITY), f32x8::splat(simd, 0.0));
+        first: u32,
+    ) {
+        let mut best = f32x8::load_array_ref(simd, &so_far.sums);
+        let mut places = u32x8::load_array_ref(simd, &so_far.places);
         for start in (0..windows).step_by(WINDOWS) {
             let start = start.min(windows - WINDOWS);
             let sums = self.sums::<S, WINDOWS>(simd, &words[start..]);
-            let (mut most, mut place) = (sums[0], f32x8::splat(simd, 0.0));
+            let (mut most, mut place) = (sums[0], u32x8::splat(simd, 0));
             for (index, &sum) in sums.iter().enumerate().skip(1) {
-                place = sum.simd_gt(most).select(f32x8::splat(simd, index as f32), place);
+                place = sum.simd_gt(most).select(u32x8::splat(simd, index as u32), place);
                 most = most.max(sum);
             }
-            places = most.simd_gt(best).select(place + start as f32, places);
+            places = most.simd_gt(best).select(place + (first + start as u32), places);
             best = best.max(most);
         }
-        (best, places)
+        *so_far = BestPlaces { sums: best.to_array(), places: places.to_array() };
     }
 
     /// Writes the first `N` lanes of each window's sums.
