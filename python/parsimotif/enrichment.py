@@ -53,6 +53,7 @@ class Enrichment(Table):
         information_left: The share of the labels' information that length and composition leave
             to motifs: 1 if the sets are alike in both, and 0 if those alone tell every label.
         duplicates: Sequences that were left out as copies of others.
+        control_duplicates: The same of the control.
         skipped_sequences: Sequences with no unambiguous letter.
         missing_signals: Sequences whose signal is missing.
         constant_ends: The letters that all the sequences begin with, and end with. They were left
@@ -87,6 +88,7 @@ class Enrichment(Table):
     strands: int
     information_left: float
     duplicates: int
+    control_duplicates: int
     skipped_sequences: int
     missing_signals: int
     constant_ends: tuple[str, str]

@@ -28,8 +28,8 @@ pub use results::{DiscoveredMotif, Discovery, Effect, Pair, Repeat, Site};
 
 use crate::sequences::Runs;
 use crate::{Background, Monitor, Result, Sequences, prepare};
+use corpus::Corpus;
 use corpus::arrange::Arranged;
-use corpus::{Corpus, copies};
 use objective::ranks::Ranks;
 use objective::worth::Objective;
 use report::Reporter;
@@ -61,7 +61,7 @@ pub fn discover(
     let (arranged, strands) =
         (Arranged::new(&given, options.signal, &rules, monitor)?, *rules.strands.end());
     let corpus = Corpus::new(&arranged.sequences, strands, rules.background_order, monitor)?;
-    let copies = copies::find(&corpus, &rules)?;
+    let copies = corpus.copies(&rules)?;
     let searched = corpus.open.without(copies.iter().map(|copy| copy.letters.clone()));
     let negatives = match &control {
         Some(control) => {
@@ -84,8 +84,7 @@ pub fn discover(
     let ranks =
         options.signal.map(|signal| Ranks::new(&corpus, &arranged.distinct.ranks(&given, signal)));
     let objective = Objective { ranks, ..Objective::new(corpus, negatives.transpose()?, &rules) };
-    let control_copies =
-        objective.control().map(|control| copies::find(control, &rules)).transpose()?;
+    let control_copies = objective.control().map(|control| control.copies(&rules)).transpose()?;
 
     let may_have_classes = options.start.is_none()
         && options.signal.is_none()

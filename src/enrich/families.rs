@@ -42,33 +42,40 @@ pub(super) fn group(tested: &mut [Tested], code: &LabelCode, monitor: &dyn Monit
 }
 
 /// The best motif of each family with the bits that it adds, each time the one that adds most.
-///
-/// What a family adds seldom grows as others become known, so only the one in front is fitted anew.
 pub(super) fn order(
     tested: &[Tested],
     mut code: LabelCode,
+    may_lower: bool,
     monitor: &dyn Monitor,
 ) -> Result<Vec<(usize, f64)>> {
-    let leaders = tested.iter().filter(|each| each.row.family == each.row.motif);
-    let mut waiting: Vec<_> = leaders.rev().map(|each| (each, each.row.bits_saved)).collect();
+    let leaders = || tested.iter().filter(|each| each.row.family == each.row.motif);
+    let mut waiting: Vec<_> =
+        leaders().filter_map(|each| Some((each, each.sites.as_ref()?))).collect();
     let mut ordered = Vec::new();
-    while let Some((next, mut bits)) = waiting.pop() {
-        monitor.check()?;
-        if let Some(sites) = &next.sites {
-            let evidence = code.evidence(&code.count(sites.sequences()), next.may_lower);
-            bits = evidence.bits() - next.choice_bits;
-            let place = waiting.partition_point(|&(_, others)| others <= bits);
-            if place < waiting.len() {
-                waiting.insert(place, (next, bits));
-                continue;
-            }
-            if bits > 0.0 {
-                code = code.knowing(&evidence, sites.sequences());
-            }
+    loop {
+        let add = |&(each, sites): &(&Tested, &Sites)| {
+            monitor.check()?;
+            let evidence = code.evidence(&code.count(sites.sequences()), may_lower);
+            Ok((evidence.bits() - each.choice_bits, evidence))
+        };
+        let added: Vec<_> = waiting.par_iter().map(add).collect::<Result<_>>()?;
+        let most = added.iter().enumerate().rev().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
+        if let Some((place, (bits, evidence))) = most.filter(|(_, (bits, _))| *bits > 0.0) {
+            let (next, sites) = waiting.remove(place);
+            code = code.knowing(evidence, sites.sequences());
+            ordered.push((next.row.motif, *bits));
+            continue;
         }
-        ordered.push((next.row.motif, bits));
+        let mut rest: Vec<_> = waiting
+            .iter()
+            .zip(added)
+            .map(|((each, _), (bits, _))| (each.row.motif, bits))
+            .collect();
+        rest.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let chance = leaders().filter(|each| each.sites.is_none());
+        ordered.extend(
+            rest.into_iter().chain(chance.map(|each| (each.row.motif, each.row.bits_saved))),
+        );
+        return Ok(ordered);
     }
-    // Those that add nothing changed nothing, so they can go last.
-    ordered.sort_by(|a, b| b.1.min(0.0).total_cmp(&a.1.min(0.0)));
-    Ok(ordered)
 }

@@ -83,7 +83,6 @@ struct Tested {
     row: Row,
     /// Only if the motif may be significant.
     sites: Option<Sites>,
-    may_lower: bool,
     /// The bits that say which motif it is, and which threshold it has.
     choice_bits: f64,
 }
@@ -110,7 +109,7 @@ pub fn enrich(
     memory::ensure("the enrichment", bytes(sequences) + options.control.map_or(0, bytes))?;
 
     monitor.progress("preparing", 0, 0);
-    let (sets, mut result) = Sets::new(sequences, options, monitor)?;
+    let (sets, mut result) = Sets::new(sequences, options, &scanner, monitor)?;
     let code = LabelCode::new(&sets, composition::log_odds(&sets, monitor)?);
     let may_lower = options.signal.is_some();
     let test = |motif: usize, best: &[BestWindow]| {
@@ -138,7 +137,7 @@ pub fn enrich(
             ..Row::default()
         };
         let sites = (row.log10_pvalue <= SIGNIFICANT.log10()).then_some(sites);
-        Tested { row, sites, may_lower, choice_bits }
+        Tested { row, sites, choice_bits }
     };
     let mut tested = scanner.map_best_windows(&sets.sequences, &sets.runs, monitor, test)?;
     tested.sort_by(|a, b| b.row.bits_saved.total_cmp(&a.row.bits_saved));
@@ -148,7 +147,7 @@ pub fn enrich(
     result.strands = scanner.strands();
     families::group(&mut tested, &code, monitor)?;
     let mut bits_added = vec![0.0; motifs.len()];
-    for (family, bits) in families::order(&tested, code, monitor)? {
+    for (family, bits) in families::order(&tested, code, may_lower, monitor)? {
         result.families.push(family);
         bits_added[family] = bits;
     }

@@ -56,6 +56,8 @@ pub struct Enrichment {
     pub information_left: f64,
     /// Sequences that were left out as copies of others.
     pub duplicates: usize,
+    /// The same of the control.
+    pub control_duplicates: usize,
     /// Sequences with no unambiguous letter.
     pub skipped_sequences: usize,
     /// Sequences whose signal is missing.

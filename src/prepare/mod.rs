@@ -1,5 +1,6 @@
 //! What discovery and enrichment do to their input before they code its labels.
 
+pub(crate) mod copies;
 mod distinct;
 mod duplicates;
 mod negatives;

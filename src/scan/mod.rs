@@ -178,7 +178,7 @@ impl Scanner {
         motifs.map(|motif| motif.matrix.clone()).collect()
     }
 
-    fn widths(&self) -> Vec<usize> {
+    pub(crate) fn widths(&self) -> Vec<usize> {
         self.motifs.iter().map(|motif| motif.matrix.width()).collect()
     }
 

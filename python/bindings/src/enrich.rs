@@ -88,7 +88,7 @@ pub fn enrich<'py>(
     let rows = table.rows.iter().map(|row| row_fields(job.py(), row)).collect::<PyResult<_>>()?;
     let survey = dict! { job.py(), table =>
         families, sequences, control_sequences, strands, information_left, duplicates,
-        skipped_sequences, missing_signals;
+        control_duplicates, skipped_sequences, missing_signals;
         constant_ends: (&table.constant_ends[0], &table.constant_ends[1]),
     };
     Ok((rows, table.warning(), survey))

@@ -87,16 +87,19 @@ def _evidence(row: Row) -> list[str]:
 
 def _members(members: Sequence[Row], labels: Sequence[Label], shares: list[str]) -> Markup:
     figures = ["Bits saved", "p-value", "q-value", *shares, "Fold", "Central fold"]
-    head = [tag("th", name) for name in ("Motif", "Id", "Consensus")]
-    head += [tag("th", name, css="number") for name in figures]
+    head = [
+        tag("th", "Motif"),
+        tag("th", "Id"),
+        (tag("th", each, css="number") for each in figures),
+    ]
+    head.append(tag("th", "Consensus"))
     rows = []
     for row in members:
         id, name, consensus = map(printable, labels[row["motif"]])
-        cells = [
-            tag("td", each) for each in (tag("bdi", name), tag("bdi", id), tag("code", consensus))
-        ]
+        names = (tag("td", tag("bdi", each)) for each in (name, id))
         numbers = [*_evidence(row), f"{row['central_fold']:.1f}"]
-        rows.append(tag("tr", cells, (tag("td", each, css="number") for each in numbers)))
+        cells = (tag("td", each, css="number") for each in numbers)
+        rows.append(tag("tr", names, cells, tag("td", tag("code", consensus))))
     table = tag("table", tag("thead", tag("tr", head)), tag("tbody", rows))
     return tag("div", table, css="members")
 
@@ -108,10 +111,11 @@ def _input(table: Enrichment, families: Sequence[Sequence[Row]]) -> Markup:
         ("Strands", str(table.strands)),
         ("Information left by length and composition", percent(table.information_left)),
     ]
-    counts = {
-        "Duplicates": table.duplicates,
-        "Empty or masked sequences": table.skipped_sequences,
-    } | ({"Sequences with no signal": table.missing_signals} if "signal" in table.settings else {})
+    counts = {"Duplicates": table.duplicates, "Empty or masked sequences": table.skipped_sequences}
+    if "signal" in table.settings:
+        counts["Sequences with no signal"] = table.missing_signals
+    elif table.settings["control"] != "shuffles":
+        counts["Duplicates in the control"] = table.control_duplicates
     left_out = [(label, f"{count:,}" if count else "none") for label, count in counts.items()]
     ends = zip(("Constant start", "Constant end"), table.constant_ends, strict=True)
     left_out += [(label, printable(letters)) for label, letters in ends if letters]

@@ -23,6 +23,7 @@ GC, or without a genome shuffles. Motifs that explain the same sites are listed 
 """
 _LEFT_OUT = {
     "duplicates": "duplicate",
+    "control_duplicates": "control duplicate",
     "skipped_sequences": "empty or masked sequence",
     "missing_signals": "unmeasured sequence",
 }

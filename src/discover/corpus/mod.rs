@@ -2,12 +2,13 @@
 
 pub(super) mod arrange;
 mod background;
-pub(super) mod copies;
 
 use std::ops::Range;
 
+use super::options::Rules;
 use crate::em::context::CodeLengths;
 use crate::em::engine::Engine;
+use crate::prepare::copies::{self, Copied};
 use crate::sequences::{Runs, Sample};
 use crate::{Monitor, Result, Sequences};
 use background::{AdaptiveChain, Letters};
@@ -63,6 +64,21 @@ impl<'a> Corpus<'a> {
 
     pub fn codes(&self) -> &'a [u8] {
         self.sequences.all_codes()
+    }
+
+    /// The stretches that copy earlier ones, if those are to be masked.
+    pub fn copies(&self, rules: &Rules) -> Result<Vec<Copied>> {
+        if !rules.mask_repeats {
+            return Ok(Vec::new());
+        }
+        let two_strands = rules.strands.contains(&2);
+        copies::find(
+            self.sequences,
+            &self.unambiguous,
+            two_strands,
+            rules.widest_motif(),
+            self.monitor,
+        )
     }
 
     pub fn background_order(&self) -> usize {

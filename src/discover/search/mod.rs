@@ -16,9 +16,9 @@ pub(super) mod width;
 
 use rayon::prelude::*;
 
-use super::corpus::copies::Copied;
 use super::objective::model::Model;
 use super::objective::worth::Objective;
+use crate::prepare::copies::Copied;
 use crate::sequences::Runs;
 use crate::{Motif, Result};
 pub(super) use candidate::Candidate;

@@ -8,10 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::Corpus;
-use crate::discover::options::Rules;
-use crate::sequences::Runs;
 use crate::sequences::words::rolling_with_reverse;
+use crate::sequences::{Runs, Sample};
 use crate::{Monitor, Result, Sequences, Strand};
 
 /// One word in this many is indexed.
@@ -21,20 +19,23 @@ const SPARSITY: u64 = 6;
 const SURPLUS: i32 = 11;
 
 /// A stretch that repeats earlier letters.
-pub(in crate::discover) struct Copied {
+pub(crate) struct Copied {
     /// With the letters beside it: an alignment often ends before the repeat does, and the scraps
     /// of many copies would pass for a motif.
     pub letters: Range<usize>,
     pub source: Range<usize>,
 }
 
-/// The copies, in the order of their starts.
-pub(in crate::discover) fn find(corpus: &Corpus, rules: &Rules) -> Result<Vec<Copied>> {
-    if !rules.mask_repeats {
-        return Ok(Vec::new());
-    }
+/// The copies within `runs`, in the order of their starts. No motif is wider than `max_width`.
+pub(crate) fn find(
+    sequences: &Sequences,
+    runs: &Runs,
+    two_strands: bool,
+    max_width: usize,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Copied>> {
     let (index, all) =
-        (Index::new(corpus.sequences, &corpus.unambiguous, rules, corpus.monitor), &corpus.all);
+        (Index::new(sequences, runs, two_strands, max_width, monitor), Sample::all(sequences));
     all.tasks().try_for_each(|indices| {
         let mut words = Vec::new();
         indices.iter().try_for_each(|&sequence| index.insert(sequence as usize, &mut words))
@@ -79,7 +80,8 @@ impl<'a> Index<'a> {
     fn new(
         sequences: &'a Sequences,
         runs: &'a Runs,
-        rules: &Rules,
+        two_strands: bool,
+        max_width: usize,
         monitor: &'a dyn Monitor,
     ) -> Self {
         let (alphabet, letters) = (sequences.alphabet(), sequences.all_codes().len());
@@ -88,10 +90,10 @@ impl<'a> Index<'a> {
         Self {
             sequences,
             monitor,
-            two_strands: rules.strands.contains(&2),
+            two_strands,
             runs,
             word_length: word_bits.div_ceil(alphabet.bits_per_letter()),
-            max_width: rules.widest_motif(),
+            max_width,
             // Repeats are nucleotides over two thirds alike, but proteins over six sevenths:
             // the motifs of a protein family are what its members have in common.
             mismatch: if alphabet.size() <= 4 { -2 } else { -6 },
