@@ -2,6 +2,7 @@
 
 mod background;
 mod discover;
+mod enrich;
 mod formats;
 mod profile;
 mod pseudocount;

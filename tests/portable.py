@@ -94,6 +94,7 @@ CALLS = {
     "error": format_error,
     "discovery": discovery,
     "protein discovery": lambda: (pm.discover(["AKWHCMYFWDE", "WHCMYFWLLG"] * 2, min_motifs=1),),
+    "enrichment": lambda: (pm.enrich(motifs(), few_peaks()),),
     "fit": lambda: (pm.fit_motif(few_peaks(), 8, restarts=2, max_iterations=5),),
     "steps": em_steps,
     "profiles": profiles,

@@ -79,6 +79,8 @@ CALLS = {
     pm.em.m_step: {"model": MODEL, "expectation": pm.em.e_step(DNA, MODEL)},
     pm.fit_motif: {"sequences": DNA, "width": 3, "restarts": 2},
     pm.discover: {"sequences": DNA},
+    pm.enrich: {"motifs": MOTIF, "sequences": DNA},
+    pm.enrich(MOTIF, DNA).save: {"folder": "results"},
     FOUND.write: {"path": "out"},
     FOUND.save: {"folder": "results"},
 }

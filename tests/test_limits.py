@@ -155,6 +155,7 @@ def stop(*_):
         lambda long, wide: pm.scan([wide] * 10, long, threads=1),
         lambda long, wide: pm.best_scores(wide, long, threads=1),
         lambda long, wide: pm.scores(wide, long, threads=1),
+        lambda long, wide: pm.enrich(wide, long, threads=1),
         lambda long, wide: pm.match_motifs(wide, [wide] * 10),
         lambda long, wide: pm.fit_motif(long, 300, tolerance=0, max_iterations=10**9, threads=1),
         lambda long, wide: pm.mdl.model_length(np.arange(1e6) + 0.5, 10**6, threads=1),
@@ -203,6 +204,10 @@ except MemoryError:
             "pm.count_hits(motifs, 'ACGT' * 9, pvalue=1, threads=1)",
         ),
         ("text = pm.Sequences(random.integers(4, size=(99_000, 200)))", "pm.discover(text)"),
+        (
+            "text = pm.Sequences(random.integers(4, size=(99_000, 400)))",
+            "pm.enrich(pm.Motif(np.eye(4)), text)",
+        ),
         ("text = pm.Sequences(random.integers(4, size=(99_000, 200)))", "pm.fit_motif(text, 8)"),
         (
             "rows = pm.Alignment(['M' + 'k' * 40_000] + ['W'] * 2000, format='a3m')",

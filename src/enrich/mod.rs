@@ -21,6 +21,7 @@
 mod code;
 mod composition;
 mod families;
+mod kept;
 mod regression;
 mod results;
 mod sets;
@@ -144,7 +145,6 @@ pub fn enrich(
 
     monitor.progress("grouping", 0, 0);
     result.information_left = code.information_left();
-    result.strands = scanner.strands();
     families::group(&mut tested, &code, monitor)?;
     let mut bits_added = vec![0.0; motifs.len()];
     for (family, bits) in families::order(&tested, code, may_lower, monitor)? {

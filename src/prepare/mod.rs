@@ -6,7 +6,7 @@ mod duplicates;
 mod negatives;
 
 pub(crate) use distinct::{Distinct, in_random_order, join, masked};
-pub(crate) use negatives::{control_like, negative_letters, shuffles};
+pub(crate) use negatives::{control_letters, control_like, negative_letters, shuffles};
 
 use crate::{Alphabet, Result, Sequences, limits};
 

@@ -9,6 +9,11 @@ use crate::{Monitor, Result, Sequences};
 /// Negative letters beyond this many, and beyond four for each positive one, add little.
 const NEGATIVE_LETTERS: usize = 300_000;
 
+/// The letters of a control that are worth using against `sequences`.
+pub(crate) fn control_letters(sequences: &Sequences) -> usize {
+    NEGATIVE_LETTERS.max(4 * sequences.all_codes().len())
+}
+
 /// The control, cut or joined to the lengths of `sequences`, so that length tells nothing of a label.
 pub(crate) fn control_like(
     control: &Sequences,
@@ -18,7 +23,7 @@ pub(crate) fn control_like(
     let mut lengths: Vec<usize> =
         sequences.iter().map(<[u8]>::len).filter(|&length| length > 0).collect();
     lengths.sort_unstable();
-    let wanted = NEGATIVE_LETTERS.max(4 * sequences.all_codes().len());
+    let wanted = control_letters(sequences);
     let taken = control.offsets().partition_point(|&offset| offset < wanted).min(control.len());
     let mut rows: Vec<&[u8]> = control.iter().take(taken).collect();
     rows.sort_by_key(|row| row.len());
