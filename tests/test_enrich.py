@@ -280,7 +280,7 @@ def test_progress_is_reported_and_can_stop_the_call():
     def stop(stage, done, total):
         raise InterruptedError(stage)
 
-    with pytest.raises(InterruptedError, match="preparing|scanning|grouping"):
+    with pytest.raises(InterruptedError, match=r"preparing|scanning|grouping"):
         pm.enrich(DECOYS * 20, dna(np.random.default_rng(14), 3000), progress=stop)
 
 

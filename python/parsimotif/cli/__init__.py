@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog="parsimotif",
-        description="Find and scan sequence motifs, and build PSI-BLAST profiles.",
+        description="Find, rank and scan sequence motifs, and build PSI-BLAST profiles.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
