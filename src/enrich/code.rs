@@ -13,6 +13,7 @@ use ndarray::{Array1, array, s};
 
 use super::regression::{Fit, Groups, Prior};
 use super::sets::Sets;
+use crate::Silent;
 use crate::mdl::labels::Band;
 
 /// On a, κ and β. That on β holds back a motif whose few sites all have one label.
@@ -93,7 +94,7 @@ impl<'a> LabelCode<'a> {
         for cell in &cells {
             groups.push(&[1.0, cell.known], sets.bands[usize::from(cell.label)], cell.count.into());
         }
-        let plain = groups.fit(&PRIORS[..2], array![0.0, 1.0]);
+        let plain = groups.fit(&PRIORS[..2], array![0.0, 1.0], &Silent);
         for (cell, log_odds) in cells.iter_mut().zip(groups.log_odds(&plain.coefficients.to_vec()))
         {
             cell.residual = sets.bands[usize::from(cell.label)].likelihood(log_odds.exp()).slope;
@@ -139,7 +140,7 @@ impl<'a> LabelCode<'a> {
         }
         let mut start = Array1::zeros(3);
         start.slice_mut(s![..2]).assign(&self.plain.coefficients);
-        let fit = groups.fit(&PRIORS, start);
+        let fit = groups.fit(&PRIORS, start, &Silent);
         let link = [0, 1, 2].map(|at| fit.coefficients[at]);
         let counts = may_lower || link[2] > 0.0;
         Evidence {

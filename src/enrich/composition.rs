@@ -35,8 +35,8 @@ pub(super) fn log_odds(sets: &Sets, monitor: &dyn Monitor) -> Result<Vec<f64>> {
     drop(columns);
     let mut coefficients = Array1::zeros(priors.len());
     loop {
+        let fit = groups.fit(&priors, coefficients, monitor);
         monitor.check()?;
-        let fit = groups.fit(&priors, coefficients);
         let left_out = (0..priors.len()).filter(|&at| priors[at].deviation < TAKEN.deviation);
         match left_out.map(|at| (gain_nats(&fit, at), at)).max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((gain, at)) if gain > LEAST_GAIN_NATS => priors[at] = TAKEN,

@@ -39,7 +39,7 @@ use sets::Sets;
 use sites::Sites;
 use threshold::Choice;
 
-/// A little more than was measured for each letter and each sequence, and each of those by motifs.
+/// A little more than was measured for each letter, each sequence, and each sequence and motif.
 const LETTER_BYTES: usize = 4;
 const SEQUENCE_BYTES: usize = 1000;
 const PAIR_BYTES: usize = 1;

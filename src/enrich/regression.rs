@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
+use crate::Monitor;
 use crate::mdl::labels::Band;
 
 /// Newton's method stops when a step promises fewer nats than this.
@@ -49,12 +50,13 @@ impl Groups {
         self.features.chunks_exact(coefficients.len()).map(move |row| dot(row).clamp(-100.0, 100.0))
     }
 
-    /// The likeliest coefficients, from those of `start`. There is a prior for each.
-    pub fn fit(&self, priors: &[Prior], start: Array1<f64>) -> Fit {
+    /// The likeliest coefficients, from those of `start`. There is a prior for each. A cancelled
+    /// fit ends early.
+    pub fn fit(&self, priors: &[Prior], start: Array1<f64>, monitor: &dyn Monitor) -> Fit {
         let (mut fit, mut length) = (self.evaluate(priors, start), 1.0);
         for _ in 0..MOST_EVALUATIONS {
             let step = solve(fit.hessian.clone(), fit.gradient.clone());
-            if length * step.dot(&fit.gradient) / 2.0 < TOLERANCE_NATS {
+            if length * step.dot(&fit.gradient) / 2.0 < TOLERANCE_NATS || monitor.is_cancelled() {
                 break;
             }
             match self.evaluate(priors, &fit.coefficients - step * length) {

@@ -71,8 +71,8 @@ impl Enrichment {
     pub fn warning(&self) -> Option<String> {
         (self.information_left < LITTLE_INFORMATION).then(|| {
             format!(
-                "length and composition alone nearly tell which sequence is which, so enriched motifs \
-                 may be missed ({:.1}% of the information is left); try shuffles or matched windows",
+                "length and composition alone nearly tell the two sets apart, so enriched motifs \
+                 may be missed ({:.1}% of the information is left); try shuffles or a genome's windows",
                 100.0 * self.information_left
             )
         })

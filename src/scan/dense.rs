@@ -160,9 +160,9 @@ pub(super) fn encode_words(codes: &[u8], letters: usize, words: &mut Vec<u8>) {
     if letters == 4 {
         scan::base_words::<WORD_BASES>(codes, words);
         // The last words are filled up with the first base.
-        for start in codes.len().saturating_sub(WORD_BASES - 1)..codes.len() {
+        for (start, last) in words.iter_mut().enumerate().rev().take(WORD_BASES - 1) {
             let bases = (start..start + WORD_BASES).map(|at| codes.get(at).unwrap_or(&0));
-            words[start] = bases.fold(0, |word, base| word << 2 | base & 3);
+            *last = bases.fold(0, |word, base| word << 2 | base & 3);
         }
     }
 }

@@ -13,7 +13,7 @@ use super::Peaks;
 use super::streamed::{read_letters, read_records};
 use crate::io::Source;
 use crate::prepare::negative_letters;
-use crate::{Region, Result, Sequences, SequencesBuilder, Strand, memory};
+use crate::{Error, Region, Result, Sequences, SequencesBuilder, Strand, memory};
 
 /// Classes of the GC share are two points wide.
 const GC_CLASSES: usize = 51;
@@ -68,10 +68,14 @@ pub fn matched_windows(
     windows.sort_unstable_by_key(|window| (window.record, window.start));
     let mut builder = SequencesBuilder::for_file(genome.name(), Some(sequences.alphabet().clone()));
     let mut regions = Vec::with_capacity(windows.len());
-    for Window { record, start, line, letters } in windows {
+    for Window { record, start, letters } in windows {
         let (chromosome, end) = (names[record].clone(), start + letters.len());
-        builder.extend_watched(&letters, line, genome.monitor())?;
-        builder.end_sequence(&format!("{chromosome}:{start}-{end}"))?;
+        let name = format!("{chromosome}:{start}-{end}");
+        builder.extend_watched(&letters, 0, genome.monitor()).map_err(|error| match error {
+            Error::Format { message, .. } => genome.error_at(None, format!("in {name}, {message}")),
+            other => other,
+        })?;
+        builder.end_sequence(&name)?;
         regions.push(Region { chromosome, start, end, strand: Strand::Forward });
     }
     let file_strands = vec![Strand::Forward; regions.len()];
@@ -81,8 +85,6 @@ pub fn matched_windows(
 struct Window {
     record: usize,
     start: usize,
-    /// Where it starts in the file.
-    line: usize,
     letters: Vec<u8>,
 }
 
@@ -136,15 +138,10 @@ impl Reservoirs {
         record: usize,
         mut avoid: &[Range<usize>],
     ) -> Result<()> {
-        let mut window =
-            Window { record, start: 0, line: genome.line_number(), letters: Vec::new() };
-        let (mut length, mut line) = (self.random_length(), genome.line_number());
+        let mut window = Window { record, start: 0, letters: Vec::new() };
+        let mut length = self.random_length();
         read_letters(genome, |_, mut letters| {
-            line += 1;
             while !letters.is_empty() {
-                if window.letters.is_empty() {
-                    window.line = line;
-                }
                 let taken = letters.len().min(length - window.letters.len());
                 window.letters.extend_from_slice(letters.split_off(..taken).unwrap_or_default());
                 if window.letters.len() == length {
@@ -159,8 +156,8 @@ impl Reservoirs {
                 }
             }
             Ok(())
-        })?;
-        Ok(())
+        })
+        .map(drop)
     }
 
     /// Vitter's algorithm R.
