@@ -103,8 +103,8 @@ def test_a_genome_with_nothing_like_the_peaks_is_an_error(tmp_path):
     (tmp_path / "tiny.fa").write_text(">chr1\n" + "AT" * 500)
     with pytest.raises(pm.FormatError, match=r"tiny.fa.* no window of their length and GC"):
         pm.enrich(MOTIFS, ["GGCCGGCCATGGCC"], genome=tmp_path / "tiny.fa")
-    (tmp_path / "odd.fa").write_text(">chr1\nGGCCGGCC?TGGCC\n")
-    with pytest.raises(pm.FormatError, match=r"odd.fa.* in chr1:0-14, .*\?"):
+    (tmp_path / "odd.fa").write_text(">chr1\nGGCCGGCC7TGGCC\n")
+    with pytest.raises(pm.FormatError, match=r"odd.fa.* in chr1:0-14, .*7"):
         pm.enrich(MOTIFS, ["GGCCGGCCCTGGCC"], genome=tmp_path / "odd.fa")
 
 
