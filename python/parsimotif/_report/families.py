@@ -18,6 +18,7 @@ _TERMS = {
     "Bits saved": "How much shorter the motif makes the list of which sequence is which, after "
     "length and composition, and after paying for the choice of motif and threshold.",
     "Bits added": "What a family still saves once those above it are known.",
+    "Shares": "Of the sequences that have a site. With a signal, high and low are its two halves.",
     "q-value": "The share of chance results to expect among those that are as good.",
     "Central": "The sites crowd the central quarter of the sequences, as those of the bound factor "
     "do in peaks.",
@@ -55,7 +56,7 @@ def _families(table: Enrichment, families: Sequence[Sequence[Row]], first: int) 
     if not families:
         return None
     has_signal = "signal" in table.settings
-    shares = ["Upper half", "Lower half"] if has_signal else ["Sequences", "Control"]
+    shares = ["High", "Low"] if has_signal else ["Sequences", "Control"]
     head = ["#", "Family", "Logo", "Bits added", "q-value", *shares, "Fold"]
     best = [table.motifs[members[0]["motif"]] for members in families]
     logos = strips(*((motif.logo().heights, motif.alphabet, motif.consensus) for motif in best))
@@ -63,7 +64,7 @@ def _families(table: Enrichment, families: Sequence[Sequence[Row]], first: int) 
     for rank, (members, logo) in enumerate(zip(families, logos, strict=True), first):
         row = members[0]
         said = remarks(row, has_signal, len(table.motifs))
-        marks = [tag("span", each, css="flag") for each in said]
+        marks = [(" ", tag("span", each, css="flag")) for each in said]
         name = tag("bdi", printable(table._labels[row["motif"]][1]))
         title = [name, tag("small", counted(len(members), "motif"), marks)]
         figures = [signed(f"{row['bits_added']:,.1f}"), *_evidence(row)[2:]]
