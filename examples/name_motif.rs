@@ -4,7 +4,7 @@
 
 use parsimotif::io::Source;
 use parsimotif::io::motifs::{MotifFormat, read_motifs, write_motifs};
-use parsimotif::motif::closest_matches;
+use parsimotif::motif::{Order, best_matches, families};
 use parsimotif::{Motif, Result, Sequences, Silent};
 
 /// Made-up counts.
@@ -27,9 +27,10 @@ fn main() -> Result<()> {
         None => Source::new("the built-in collection", COLLECTION.as_bytes(), &Silent)?,
     })?;
     let mut motif = Motif::from_sites(&Sequences::new(["CTTATCT", "CTTATCA", "GTTATCT"], None)?)?;
-    if let Some(best) = closest_matches(&motif, &known, 1, &Silent)?.first() {
-        eprintln!("{best:?}");
-        motif.name = known[best.index].name.clone();
+    let matches = best_matches(&motif, &known, 1, Order::Pvalue, &Silent)?;
+    if let Some(family) = families(&matches, &known, &Silent)?.pop() {
+        eprintln!("{:?}", matches[0]);
+        motif.name = family.name;
     }
     write_motifs(std::io::stdout(), &[motif], MotifFormat::Meme, None)
 }

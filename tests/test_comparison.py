@@ -101,3 +101,99 @@ def test_resampled_jaspar_motifs_find_their_source(shared_data):
         query = pm.Motif.from_counts(rng.multinomial(100, rows)).reverse_complement()
         found.append(index in [match.index for match in pm.match_motifs(query, known)])
     assert np.mean(found) > 0.95
+
+
+def simulated_pvalue(rng, query, known, match, draws=40_000):
+    """Draws the unrelated motifs that the p-value speaks of, and tries every offset of each."""
+
+    def unit(motif):
+        rows = motif.probabilities - 0.25
+        return rows / np.linalg.norm(rows)
+
+    def drawn_from(motifs):
+        pool = np.vstack([unit(motif)[::s, ::s] for motif in motifs for s in (1, -1)])
+        squares = (pool**2).sum(1)
+        pool = pool / np.sqrt(squares)[:, None]
+        return rng.choice(pool, (draws, width), p=squares / squares.sum())
+
+    width, is_own = match.motif.width, rng.random((draws, match.motif.width, 1)) < 0.5
+    unrelated = np.where(is_own, drawn_from([match.motif]), drawn_from(known))
+    unrelated *= np.linalg.norm(unit(match.motif), axis=1)[:, None]
+    padded = np.pad(unit(query), ((width - 1, width - 1), (0, 0)))
+    placed = np.lib.stride_tricks.sliding_window_view(padded, (width, 4)).reshape(-1, width * 4)
+    cosines = unrelated.reshape(draws, -1) @ np.vstack([placed, placed[:, ::-1]]).T
+    return np.mean(cosines.max(1) >= match.similarity)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pvalues_against_simulated_motifs(seed):
+    rng = np.random.default_rng(seed)
+    query, *known = (random_motif(rng, width) for width in rng.integers(6, 13, 60))
+    matches = pm.match_motifs(query, known, count=30)
+    for match in matches[1], matches[8], matches[-1]:
+        assert 0.8 < match.pvalue / simulated_pvalue(rng, query, known, match) < 1.6
+        assert match.evalue == pytest.approx(match.pvalue * len(known))
+
+
+def test_the_pvalue_of_an_exact_word_is_its_chance():
+    # Each strand of an unrelated word has one offset at which it can equal the query.
+    exact = pm.match_motifs(word("ACGGTCAT"), [word("ACGGTCAT"), word("AACC")])[0]
+    assert exact.pvalue == pytest.approx(2 * 0.25**8, rel=0.01)
+
+
+@given(st.integers(0, 999), st.sampled_from(["dna", "rna", "protein"]), st.integers(0, 5))
+def test_the_order_by_pvalue_misses_none(seed, alphabet, count):
+    rng = np.random.default_rng(seed)
+    query, *known = (random_motif(rng, width, alphabet) for width in rng.integers(1, 12, 12))
+    every = sorted(pm.match_motifs(query, known, count=99), key=lambda match: match.pvalue)
+    best = pm.match_motifs(query, known, count=count, order="pvalue")
+    assert [(m.index, m.pvalue) for m in best] == [(m.index, m.pvalue) for m in every[:count]]
+    assert all(0 < match.pvalue <= 1 for match in every)
+
+
+def test_a_piece_of_a_long_motif_is_named_by_its_pvalue():
+    known = [word("GGACAGC"), word("TTCAGCACCATGGACAGCGCC")]
+    assert pm.match_motifs(word("ATGGACAGCG"), known)[0].index == 0
+    assert pm.match_motifs(word("ATGGACAGCG"), known, order="pvalue")[0].index == 1
+
+
+def test_a_family_is_all_that_are_like_its_best_match():
+    known = [word(w) for w in ("AGATAA", "CACGTG", "AGATAAG", "CTTATCTG", "GCACGTG", "DLKPEN")]
+    matches = pm.match_motifs(word("AGATAAG"), known, count=5)
+    assert [match.family for match in matches[:3]] == [(2, 3, 0)] * 3
+    assert [set(match.family) for match in matches[3:]] == [{1, 4}] * 2
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("BNC2 FOS::JUN FOSL1::JUND FOSB::JUNB Jun BATF BATF3", "JUN/FOS/BATF"),
+        ("Gata3 GATA1 GATA1::TAL1", "GATA/TAL1"),
+        ("E2F1 E2F6 SP1 SP2 SP9", "SP/E2F"),
+        ("FOXA1_HUMAN.H11MO.0.A Foxo1(Forkhead)/RAW-ChIP-Seq/Homer (Foxj2)_(Mus)", "FOX"),
+        ("Nkx2-5 NKX2-8", "NKX"),
+        ("12 13 é1 è2", "12/é1/è2"),
+        (":: ?", ""),
+    ],
+)
+def test_a_family_is_named_by_its_members(names, expected):
+    known = [pm.Motif.from_sites(["TGACTCA"], name=name) for name in names.split()]
+    assert pm.match_motifs(word("TGACTCA"), known)[0].family_name == expected
+
+
+def test_jaspar_names_ap1_and_few_shuffled_motifs(shared_data):
+    known = pm.read_motifs(shared_data / "motifs" / "JASPAR2024_CORE_vertebrates.meme")
+    bnc2 = next(motif for motif in known if motif.name == "BNC2")
+    assert {"FOS", "JUN"} <= set(pm.match_motifs(bnc2, known)[0].family_name.split("/"))
+    rng, others = np.random.default_rng(0), known[1::2]
+    queries = [pm.Motif(rng.permutation(motif.probabilities)) for motif in known[::8]]
+    best = [pm.match_motifs(query, others, order="pvalue")[0] for query in queries]
+    assert np.mean([match.evalue < 0.05 for match in best]) < 0.1
+
+
+@pytest.mark.parametrize("letters", ["HRDLKPENWCMY", "TTCAGCACCATG"])
+def test_pvalues_rise_as_a_copy_loses_columns(letters):
+    query = word(letters)
+    copies = [letters[:kept] + letters[kept:][::-1] for kept in (12, 9, 6)]
+    pvalues = [pm.match_motifs(query, word(copy, query.alphabet))[0].pvalue for copy in copies]
+    assert pvalues[0] < pvalues[1] < min(pvalues[2], 0.01)

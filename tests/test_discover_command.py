@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -121,6 +122,15 @@ def test_known_motifs_name_the_results(cli, tmp_path):
     assert [line.split()[7] for line in lines] == ["closest", "NFE2", "GATA"]
     match = pm.discover(PEAKS, known=known)[1].matches[0]
     assert (match.index, match.offset, match.strand) == (0, 0, -1)
+
+
+def test_known_motifs_name_the_family_too(cli, tmp_path):
+    words = {"BNC2": "TGACTCAGCA", "FOS::JUN": "TGACTCAGC", "FOSL1::JUNB": "TGACTCAG", "X": "CCCCG"}
+    known = [pm.Motif.from_sites([word], id=word, name=name) for name, word in words.items()]
+    pm.write_motifs(known, tmp_path / "known.meme")
+    done = cli("discover", PEAKS, "--known", tmp_path / "known.meme", "-o", tmp_path / "out")
+    assert re.search(r"BNC2 \(0\.\d+\) of FOS/JUN/BNC2, p=\S+e-0\d, E=", done.stdout)
+    assert "FOS/JUN/BNC2</bdi> family" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_options_reach_the_search(cli):

@@ -72,7 +72,8 @@ class Search:
             from .comparison import match_motifs
             from .motif import Motif
 
-            self.matches = [match_motifs(Motif._wrap(each), known) for each in self.found.motifs()]
+            motifs = map(Motif._wrap, self.found.motifs())
+            self.matches = [match_motifs(each, known, order="pvalue") for each in motifs]
 
 
 def evalue_text(log10: float) -> str:

@@ -1,15 +1,20 @@
 //! How alike two motifs are, at the offset and on the strand where they agree best.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::convert::Infallible;
+use std::str::FromStr;
 
 use ndarray::Array2;
 
 use super::Motif;
+use super::chance::Null;
 use crate::background::standard;
-use crate::{Alphabet, Monitor, Result, Strand, complement};
+use crate::checks::choice;
+use crate::{Alphabet, Error, Monitor, Result, Strand, complement};
 
 /// Similarities closer than this differ by rounding alone, as the two strands of a palindrome do.
-const TIE: f64 = 1e-9;
+pub(super) const TIE: f64 = 1e-9;
 /// Offsets between two looks at the monitor.
 const OFFSETS_PER_CHECK: isize = 256;
 
@@ -24,6 +29,29 @@ pub struct Match {
     pub strand: i8,
     /// From 0 to 1.
     pub similarity: f64,
+    /// The chance that an unrelated motif, with columns as strong as the known one's, is at least
+    /// as similar at some offset. Its columns favour letters as its own and the collection's do.
+    pub pvalue: f64,
+    /// The p-value times the number of motifs that were compared.
+    pub evalue: f64,
+}
+
+/// Which matches are the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// The most similar.
+    Similarity,
+    /// Those with the smallest p-values, which can also name a piece of a long motif.
+    Pvalue,
+}
+
+/// Reads `similarity` or `pvalue`.
+impl FromStr for Order {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        choice("order", name, &[("similarity", Self::Similarity), ("pvalue", Self::Pvalue)])
+    }
 }
 
 /// The `count` motifs of `known` that are most like `motif`, best first.
@@ -49,48 +77,97 @@ pub fn closest_matches(
     count: usize,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Match>> {
+    best_matches(motif, known, count, Order::Similarity, monitor)
+}
+
+/// [`closest_matches`] in either order.
+pub fn best_matches(
+    motif: &Motif,
+    known: &[Motif],
+    count: usize,
+    order: Order,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Match>> {
     let alphabet = motif.alphabet();
-    let is_comparable = |other: &Motif| other.alphabet().shares_codes_with(alphabet);
-    if let Some(first) = known.first().filter(|_| !known.iter().any(is_comparable)) {
+    let collection = Collection::new(known, alphabet);
+    if let Some(first) = known.first().filter(|_| collection.motifs.is_empty()) {
         refuse!(
             "known",
             "these are motifs of {}, but the motif is of {alphabet}",
             first.alphabet()
         );
     }
-    let background = standard(alphabet);
-    let strands = if *alphabet == Alphabet::Dna { 2 } else { 1 };
-    let query = direction(motif, &background);
-    let mut matches = Vec::new();
-    for (index, other) in known.iter().enumerate().filter(|(_, other)| is_comparable(other)) {
-        let target = on_strands(direction(other, &background), strands);
-        let mut best = Match { index, offset: 0, strand: 1, similarity: 0.0 };
-        for_overlaps(&query, &target, background.len(), |strand, offset, ours, theirs| {
-            let similarity = dot(ours, theirs);
-            if similarity > best.similarity + TIE {
-                best =
-                    Match { index, offset, strand: strand.sign(), similarity: similarity.min(1.0) };
-            }
-            if offset % OFFSETS_PER_CHECK == 0 { monitor.check() } else { Ok(()) }
-        })?;
-        matches.extend(Some(best).filter(|best| best.similarity > 0.0));
+    let query = collection.direction(motif);
+    let mut matches = collection.ranked(&query, monitor)?;
+    if order == Order::Similarity {
+        matches.truncate(count);
     }
-    // The sort is stable, so that ties keep the collection's order.
-    matches.sort_by_cached_key(|found| std::cmp::Reverse((found.similarity / TIE).round() as u64));
-    matches.truncate(count);
-    Ok(matches)
+    let null = Null::new(&query, collection.motifs.values().flatten(), alphabet.size(), monitor)?;
+    let mut best = Vec::<Match>::new();
+    for found in matches {
+        let limit = best.last().filter(|_| best.len() == count).map_or(1.0, |last| last.pvalue);
+        let pvalue =
+            null.pvalue(&collection.motifs[&found.index], found.similarity, limit, monitor)?;
+        let place =
+            best.partition_point(|other| order == Order::Similarity || other.pvalue <= pvalue);
+        best.insert(
+            place,
+            Match { pvalue, evalue: pvalue * collection.motifs.len() as f64, ..found },
+        );
+        best.truncate(count);
+    }
+    Ok(best)
 }
 
-/// The matrix less the background, row after row, scaled to length 1; zeros if nothing is left.
-fn direction(motif: &Motif, background: &[f64]) -> Vec<f64> {
-    let mut values = motif.probabilities.as_slice().map(Vec::from).unwrap_or_default();
-    for row in values.chunks_exact_mut(background.len()) {
-        row.iter_mut().zip(background).for_each(|(value, usual)| *value -= usual);
+/// The known motifs that compare with those of some alphabet.
+pub(super) struct Collection {
+    /// By their places, the [`direction`](Self::direction) on each strand.
+    motifs: BTreeMap<usize, [Vec<f64>; 2]>,
+    background: Vec<f64>,
+}
+
+impl Collection {
+    pub fn new(known: &[Motif], alphabet: &Alphabet) -> Self {
+        let strands = if *alphabet == Alphabet::Dna { 2 } else { 1 };
+        let mut collection = Self { motifs: BTreeMap::new(), background: standard(alphabet) };
+        for (index, motif) in known.iter().enumerate() {
+            if motif.alphabet().shares_codes_with(alphabet) {
+                collection.motifs.insert(index, on_strands(collection.direction(motif), strands));
+            }
+        }
+        collection
     }
-    let square = dot(&values, &values);
-    let scale = if square > TIE { square.sqrt().recip() } else { 0.0 };
-    values.iter_mut().for_each(|value| *value *= scale);
-    values
+
+    /// The matrix less the background, row after row, scaled to length 1; zeros if nothing is left.
+    pub fn direction(&self, motif: &Motif) -> Vec<f64> {
+        let cells = motif.probabilities.iter().zip(self.background.iter().cycle());
+        let mut values: Vec<_> = cells.map(|(value, usual)| value - usual).collect();
+        let square = dot(&values, &values);
+        let scale = if square > TIE { square.sqrt().recip() } else { 0.0 };
+        values.iter_mut().for_each(|value| *value *= scale);
+        values
+    }
+
+    /// All that have any similarity to a direction, best first. Their p-values are not worked out.
+    pub fn ranked(&self, query: &[f64], monitor: &dyn Monitor) -> Result<Vec<Match>> {
+        let mut matches = Vec::new();
+        for (&index, target) in &self.motifs {
+            let mut best =
+                Match { index, offset: 0, strand: 1, similarity: 0.0, pvalue: 1.0, evalue: 1.0 };
+            for_overlaps(query, target, self.background.len(), |strand, offset, ours, theirs| {
+                let similarity = dot(ours, theirs);
+                if similarity > best.similarity + TIE {
+                    let (strand, similarity) = (strand.sign(), similarity.min(1.0));
+                    best = Match { offset, strand, similarity, ..best };
+                }
+                if offset % OFFSETS_PER_CHECK == 0 { monitor.check() } else { Ok(()) }
+            })?;
+            matches.extend(Some(best).filter(|best| best.similarity > 0.0));
+        }
+        // The sort is stable, so that ties keep the collection's order.
+        matches.sort_by_cached_key(|found| Reverse((found.similarity / TIE).round() as u64));
+        Ok(matches)
+    }
 }
 
 /// A motif's departures from a background, for comparisons in which a piece is like the whole.
@@ -134,11 +211,11 @@ fn on_strands<T: Copy>(forward: Vec<T>, strands: usize) -> [Vec<T>; 2] {
 /// Visits each strand and offset at which `target` overlaps `query`, in rows of `letters` values,
 /// with both from the first column that they share.
 #[inline]
-fn for_overlaps<T, E>(
-    query: &[T],
+pub(super) fn for_overlaps<Q, T, E>(
+    query: &[Q],
     target: &[Vec<T>],
     letters: usize,
-    mut visit: impl FnMut(Strand, isize, &[T], &[T]) -> std::result::Result<(), E>,
+    mut visit: impl FnMut(Strand, isize, &[Q], &[T]) -> std::result::Result<(), E>,
 ) -> std::result::Result<(), E> {
     for (strand, target) in
         Strand::BOTH.into_iter().zip(target).filter(|(_, rows)| !rows.is_empty())
@@ -152,7 +229,7 @@ fn for_overlaps<T, E>(
 }
 
 /// The product over the shorter length. Four sums at once let the compiler use vectors.
-fn dot(left: &[f64], right: &[f64]) -> f64 {
+pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
     let length = left.len().min(right.len());
     let ((left, left_rest), (right, right_rest)) =
         (left[..length].as_chunks::<4>(), right[..length].as_chunks::<4>());

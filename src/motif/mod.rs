@@ -1,9 +1,12 @@
 //! Motifs: one letter distribution for each column.
 
+mod chance;
 mod compare;
+mod family;
 
 pub(crate) use compare::Shape;
-pub use compare::{Match, closest_matches};
+pub use compare::{Match, Order, best_matches, closest_matches};
+pub use family::{Family, families};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
 use crate::background::{ROBINSON, standard};

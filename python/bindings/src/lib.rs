@@ -30,7 +30,7 @@ mod _native {
         files::write_files,
         job::{set_simd_level, simd_level, simd_levels},
         mdl::{data_length, description_length, entropy, model_length, relative_entropy},
-        motif::{checked_motif, closest_matches, consensus, format_motifs, motif_from_counts},
+        motif::{best_matches, checked_motif, consensus, format_motifs, motif_from_counts},
         motif::{motif_from_probabilities, motif_from_sites, motif_information},
         motif::{read_motifs, reverse_complement},
         peaks::{holds_sequences, matched_windows, read_control, read_peaks},

@@ -6,8 +6,10 @@ use numpy::{PyReadonlyArray1, ToPyArray};
 use parsimotif::Motif;
 use parsimotif::io::{Source, motifs};
 use parsimotif::motif::DEFAULT_NSITES;
+use parsimotif::motif::{Family, Match};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyTuple;
 
 use crate::convert::{Dict, Object, Rows, dict, parse, parse_optional};
 use crate::errors::OrRaise;
@@ -120,18 +122,27 @@ pub fn format_motifs(
         .or_raise()
 }
 
-/// The index, offset, strand and similarity of each match.
+/// The fields of each `parsimotif.Match`.
 #[pyfunction]
-pub fn closest_matches(
+pub fn best_matches<'py>(
     motif: MotifArgument<'_>,
     known: Vec<Object>,
     count: usize,
-    job: Job,
-) -> PyResult<Vec<(usize, isize, i8, f64)>> {
+    order: &str,
+    job: Job<'py>,
+) -> PyResult<Vec<Dict<'py>>> {
     // NumPy's borrows are cheapest when each ends before the next begins.
     let known = known.iter().map(|object| object.extract::<MotifArgument>()?.into_motif());
     let (motif, known) = (motif.into_motif()?, known.collect::<PyResult<Vec<_>>>()?);
-    let matches =
-        job.run(|monitor| parsimotif::motif::closest_matches(&motif, &known, count, monitor))?;
-    Ok(matches.iter().map(|m| (m.index, m.offset, m.strand, m.similarity)).collect())
+    let (families, matches) = job.run(|monitor| {
+        let matches =
+            parsimotif::motif::best_matches(&motif, &known, count, order.parse()?, monitor)?;
+        Ok((parsimotif::motif::families(&matches, &known, monitor)?, matches))
+    })?;
+    let fields = |(found, family): (Match, Family)| {
+        Ok(dict! { job.py(), found => index, offset, strand, similarity, pvalue, evalue;
+            family_name: family.name, family: PyTuple::new(job.py(), family.members)?,
+        })
+    };
+    matches.into_iter().zip(families).map(fields).collect()
 }

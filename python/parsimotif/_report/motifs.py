@@ -21,6 +21,8 @@ _MEME_ALPHABETS = ("dna", "rna", "protein")
 _LONGEST_FLANK = 12
 # The most columns of a logo that is still legible in half the page.
 _WIDEST_BESIDE = 22
+# That of a match which is shown without a doubt.
+_LARGEST_EVALUE = 0.05
 
 
 def overview(found: Discovery) -> Markup:
@@ -43,7 +45,7 @@ def overview(found: Discovery) -> Markup:
             None if motif.fold is None else tag("td", f"{motif.fold:,.1f}", css="number roomy"),
             tag("td", f"{len(motif.sites):,}", css="number roomy"),
         ]
-        closest = [(_name(match), " ", _similarity(match)) for match in motif.matches[:1]]
+        closest = [(_name(m), " ", _similarity(m), _family(m)) for m in motif.matches[:1]]
         rows.append(tag("tr", cells, [tag("td", closest, css="roomy")] * named))
     table = tag("table", tag("thead", tag("tr", head)), tag("tbody", rows))
     return tag("nav", table, css="card overview", aria_label="Motifs")
@@ -115,8 +117,16 @@ def _name(match: Match) -> Markup:
     return tag("bdi", printable(match.label))
 
 
+def _family(match: Match) -> Markup | None:
+    if not match.family_label:
+        return None
+    name = tag("bdi", printable(match.family_label))
+    return tag("small", name, f" family, {len(match.family):,}\xa0motifs")
+
+
 def _similarity(match: Match) -> Markup:
-    return tag("span", f"{match.similarity:.2f}", css="note", title="Similarity, from 0 to 1")
+    doubt = ", may be chance" * (match.evalue > _LARGEST_EVALUE)
+    return tag("span", f"{match.similarity:.2f}{doubt}", css="note", title="Similarity, from 0 to 1")
 
 
 def strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
@@ -145,7 +155,9 @@ def _aligned_matches(motif: DiscoveredMotif) -> Markup:
         known = match.motif if match.strand > 0 else match.motif.reverse_complement()
         notes = [tag("bdi", printable(known.id)), "\xa0· "] * (known.id not in ("", match.label))
         notes += [f"similarity\xa0{match.similarity:.2f}", "\xa0· reversed" * (match.strand < 0)]
-        labels.append(tag("th", _name(match), tag("small", notes), scope="row"))
+        chance = f"p\xa0{match.pvalue:.2g}\xa0· E\xa0{match.evalue:.2g}".replace("-", "−")
+        lines = _family(match), tag("small", notes), tag("small", chance)
+        labels.append(tag("th", _name(match), lines, scope="row"))
         logos.append(framed(known, match.offset, match.label))
     rows = zip(labels, strips(*logos), strict=True)
     return tag("table", (tag("tr", label, tag("td", logo)) for label, logo in rows), css="matches")

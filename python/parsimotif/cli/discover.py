@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sequences", metavar="SEQUENCES", nargs="+", help="FASTA or FASTQ; with --genome, peaks")
     common.add_labelled_inputs(parser, "leave out the motifs that these sequences share")
     add("--alphabet", help="dna, rna, protein or other letters (default: detected)")
-    add("--known", metavar="FILE", help="name each motif by its closest match among these")
+    add("--known", metavar="FILE", help="name each motif by its best match and family among these")
     add("--format", choices=("meme", "jaspar", "transfac", "homer"), help="print the matrices")
     add("-o", "--output", metavar="FOLDER", help="write motifs.meme, sites.tsv and report.html")
     add("--start", metavar="MOTIF", help="refine the first motif from this word or motif file")
