@@ -191,9 +191,11 @@ def test_jaspar_names_ap1_and_few_shuffled_motifs(shared_data):
     assert np.mean([match.evalue < 0.05 for match in best]) < 0.1
 
 
-@pytest.mark.parametrize("letters", ["HRDLKPENWCMY", "TTCAGCACCATG"])
-def test_pvalues_rise_as_a_copy_loses_columns(letters):
-    query = word(letters)
-    copies = [letters[:kept] + letters[kept:][::-1] for kept in (12, 9, 6)]
-    pvalues = [pm.match_motifs(query, word(copy, query.alphabet))[0].pvalue for copy in copies]
-    assert pvalues[0] < pvalues[1] < min(pvalues[2], 0.01)
+def test_half_a_protein_motif_is_always_significant():
+    """Rare matches make these sums lumpy and skewed, which is hard on the saddlepoint's solver."""
+    rng = np.random.default_rng(0)
+    for sharpness in np.repeat([0.005, 0.05, 0.3], 200):
+        query, *known = rng.dirichlet([sharpness] * 20, (5, 14))
+        known[0][:7] = query[:7]
+        query, *known = (pm.Motif(rows, "protein") for rows in (query, *known))
+        assert pm.match_motifs(query, known, count=1)[0].pvalue < 0.2

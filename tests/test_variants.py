@@ -302,6 +302,13 @@ def test_the_command_prints_what_python_gives(files, cli):
         np.testing.assert_allclose(printed[name], frame[name], rtol=1e-3)
 
 
+def test_the_command_shortens_long_alleles_and_spells_infinity(files, cli):
+    text = f"chr1\t1\t.\tC\t{'AGATAAGG' * 200}\n"
+    done = cli("variants", "gata.meme", "-", "--genome", "genome.fa", "--pseudocounts=0", input=text)
+    cells = done.stdout.splitlines()[1].split("\t")
+    assert (cells[4], *cells[7:11]) == ("AGATAAGGAG...(1600)", "-inf", "16.000", "inf", "1.000e0")
+
+
 def test_the_command_writes_a_whole_file_or_none_and_needs_no_numpy(files, cli, run):
     arguments = ["variants", "gata.meme", "calls.vcf", "--genome", "genome.fa", "-o"]
     program = "import sys, parsimotif.cli as c; c.main(sys.argv[1:]); print('numpy' in sys.modules)"

@@ -149,14 +149,13 @@ fn tail(columns: &[Atoms], lengths: &[f64], sum: f64) -> f64 {
     if mean - deficit < NORMAL_RANGE * variance.sqrt() {
         return normal_tail((mean - deficit) / variance.sqrt());
     }
-    // Newton's method finds the tilt whose mean is the deficit. It bisects where it overshoots.
+    // Newton's method finds the tilt whose mean is the deficit. It can swing between the ends of
+    // its bracket, so it bisects unless a step stays in the nearer half.
     let (mut low, mut high) = (0.0, f64::INFINITY);
     for _ in 0..MOST_STEPS {
         *(if mean > deficit { &mut low } else { &mut high }) = tilt;
-        tilt += (mean - deficit) / variance.max(TIE * TIE);
-        if !(low..=high).contains(&tilt) {
-            tilt = low.midpoint(high);
-        }
+        let half = (high - low) / 2.0;
+        tilt += ((mean - deficit) / variance.max(TIE * TIE)).clamp(-half, half);
         (log_total, mean, variance) = cumulants(tilt);
         if (mean - deficit).abs() * tilt < 0.01 {
             break;

@@ -9,6 +9,9 @@ use crate::scan::Effect;
 
 const HEADER: &[u8] = b"chromosome\tposition\tid\tref\talt\tmotif\tname\t\
     ref_score\talt_score\tdifference\tref_pvalue\talt_pvalue\n";
+/// A longer allele would repeat on hundreds of lines, so only its start and its length are written.
+const LONGEST_ALLELE: usize = 1000;
+const SHORTENED_ALLELE: usize = 10;
 /// Bytes that are written at once.
 const PAGE: usize = 1 << 16;
 
@@ -47,7 +50,10 @@ impl Table {
             }
             for bases in [&variant.reference, &variant.alternate] {
                 start.push(b'\t');
-                start.extend_from_slice(bases.as_bytes());
+                match bases.len() {
+                    ..=LONGEST_ALLELE => start.extend_from_slice(bases.as_bytes()),
+                    length => write!(start, "{}...({length})", &bases[..SHORTENED_ALLELE])?,
+                }
             }
             for effect in effects {
                 self.page.extend_from_slice(&start);
