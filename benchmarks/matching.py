@@ -43,7 +43,7 @@ def agreement(title: str, queries: list[pm.Motif], known: list[pm.Motif]) -> lis
     pearson = tomtom(queries, "-dist", "pearson")[0].groupby("Query_ID")["Target_ID"].first()
     counts = np.zeros(4, int)
     for query, id in theirs.items():
-        best = pm.match_motifs(queries[query], known, order="pvalue")[0]
+        best = pm.match_motifs(queries[query], known, order="significance")[0]
         family = pm.match_motifs(known[by_id[pearson[query]]], known)[0].family
         index = by_id[id]
         counts += [
@@ -52,7 +52,7 @@ def agreement(title: str, queries: list[pm.Motif], known: list[pm.Motif]) -> lis
             index == best.index,
             best.evalue < SIGNIFICANT,
         ]
-    ours = time_call(lambda: [pm.match_motifs(q, known, order="pvalue") for q in queries], 1)
+    ours = time_call(lambda: [pm.match_motifs(q, known, order="significance") for q in queries], 1)
     return [title, len(theirs), *counts, 1000 * ours.cpu / len(queries), 1000 * seconds]
 
 
@@ -78,7 +78,7 @@ def main() -> None:
     rows = []
     for title, matrices in unrelated.items():
         queries = [pm.Motif(matrix, nsites=1000) for matrix in matrices]
-        each = (pm.match_motifs(query, known, count=150, order="pvalue") for query in queries)
+        each = (pm.match_motifs(query, known, count=150, order="significance") for query in queries)
         ours = [(index, match.pvalue) for index, matches in enumerate(each) for match in matches]
         tables = {"parsimotif": pd.DataFrame(ours, columns=["Query_ID", "p-value"])}
         tables |= {"Tomtom": tomtom(queries)[0]} if has_tomtom else {}

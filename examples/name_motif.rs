@@ -27,7 +27,7 @@ fn main() -> Result<()> {
         None => Source::new("the built-in collection", COLLECTION.as_bytes(), &Silent)?,
     })?;
     let mut motif = Motif::from_sites(&Sequences::new(["CTTATCT", "CTTATCA", "GTTATCT"], None)?)?;
-    let matches = best_matches(&motif, &known, 1, Order::Pvalue, &Silent)?;
+    let matches = best_matches(&motif, &known, 1, Order::Significance, &Silent)?;
     if let Some(family) = families(&matches, &known, &Silent)?.pop() {
         eprintln!("{:?}", matches[0]);
         motif.name = family.name;

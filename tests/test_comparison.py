@@ -142,19 +142,21 @@ def test_the_pvalue_of_an_exact_word_is_its_chance():
 
 
 @given(st.integers(0, 999), st.sampled_from(["dna", "rna", "protein"]), st.integers(0, 5))
-def test_the_order_by_pvalue_misses_none(seed, alphabet, count):
+def test_the_order_by_significance_misses_none(seed, alphabet, count):
     rng = np.random.default_rng(seed)
     query, *known = (random_motif(rng, width, alphabet) for width in rng.integers(1, 12, 12))
-    every = sorted(pm.match_motifs(query, known, count=99), key=lambda match: match.pvalue)
-    best = pm.match_motifs(query, known, count=count, order="pvalue")
+    known += [pm.Motif(query.probabilities[cut:], alphabet) for cut in range(len(query))[::-2]]
+    every = pm.match_motifs(query, known, count=99)
+    every.sort(key=lambda match: 0 if match.significant else match.pvalue)
+    best = pm.match_motifs(query, known, count=count, order="significance")
     assert [(m.index, m.pvalue) for m in best] == [(m.index, m.pvalue) for m in every[:count]]
     assert all(0 < match.pvalue <= 1 for match in every)
 
 
 def test_a_piece_of_a_long_motif_is_named_by_its_pvalue():
-    known = [word("GGACAGC"), word("TTCAGCACCATGGACAGCGCC")]
+    known = [word("GGACAGC"), word("TTCAGCACCATGGACAGCGCC"), *[word("TATA")] * 500]
     assert pm.match_motifs(word("ATGGACAGCG"), known)[0].index == 0
-    assert pm.match_motifs(word("ATGGACAGCG"), known, order="pvalue")[0].index == 1
+    assert pm.match_motifs(word("ATGGACAGCG"), known, order="significance")[0].index == 1
 
 
 def test_a_family_is_all_that_are_like_its_best_match():
@@ -187,7 +189,7 @@ def test_jaspar_names_ap1_and_few_shuffled_motifs(shared_data):
     assert {"FOS", "JUN"} <= set(pm.match_motifs(bnc2, known)[0].family_name.split("/"))
     rng, others = np.random.default_rng(0), known[1::2]
     queries = [pm.Motif(rng.permutation(motif.probabilities)) for motif in known[::8]]
-    best = [pm.match_motifs(query, others, order="pvalue")[0] for query in queries]
+    best = [pm.match_motifs(query, others, order="significance")[0] for query in queries]
     assert np.mean([match.evalue < 0.05 for match in best]) < 0.1
 
 

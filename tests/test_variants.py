@@ -304,7 +304,9 @@ def test_the_command_prints_what_python_gives(files, cli):
 
 def test_the_command_shortens_long_alleles_and_spells_infinity(files, cli):
     text = f"chr1\t1\t.\tC\t{'AGATAAGG' * 200}\n"
-    done = cli("variants", "gata.meme", "-", "--genome", "genome.fa", "--pseudocounts=0", input=text)
+    done = cli(
+        "variants", "gata.meme", "-", "--genome", "genome.fa", "--pseudocounts=0", input=text
+    )
     cells = done.stdout.splitlines()[1].split("\t")
     assert (cells[4], *cells[7:11]) == ("AGATAAGGAG...(1600)", "-inf", "16.000", "inf", "1.000e0")
 

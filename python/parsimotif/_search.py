@@ -73,7 +73,7 @@ class Search:
             from .motif import Motif
 
             motifs = map(Motif._wrap, self.found.motifs())
-            self.matches = [match_motifs(each, known, order="pvalue") for each in motifs]
+            self.matches = [match_motifs(each, known, order="significance") for each in motifs]
 
 
 def evalue_text(log10: float) -> str:
@@ -108,7 +108,7 @@ def table(
     for row in figures:
         derived = {"width": len(row["consensus"]), "evalue": evalue_text(row["log10_evalue"] or 0)}
         cells.append(tuple(layout.format(**row, **derived) for layout in columns.values()))
-    labels = [f"{each[0].label} ({each[0].similarity:.2f})" if each else "" for each in matches]
+    labels = [_match_text(each[0]) if each else "" for each in matches]
     lines = aligned(cells, 2)
     for line, label in zip(lines, ["closest", *labels] if any(labels) else [], strict=False):
         line.append(_one_line(label))
@@ -131,6 +131,12 @@ def aligned(rows: Sequence[Sequence[str]], texts: int) -> list[list[str]]:
 
 def _one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _match_text(match: "Match") -> str:
+    family = f" of {match.family_label}" * bool(match.family_label)
+    chance = f"p={match.pvalue:.2g}, E={match.evalue:.2g}"
+    return f"{match.label} ({match.similarity:.2f}){family}, {chance}"
 
 
 def gaps_text(gaps: Sequence[int], probabilities: Sequence[float]) -> str:

@@ -22,6 +22,7 @@ class Match:
         similarity: From 0 to 1.
         pvalue: The chance that an unrelated motif, with columns as strong, is at least as similar.
         evalue: The p-value times the number of motifs that were compared.
+        significant: Whether that is at most 0.05.
         family: The places of the known motifs that are too alike to tell apart, best match first.
         family_name: The commonest stems of their names, such as "FOS/JUN/BATF".
     """
@@ -33,6 +34,7 @@ class Match:
     similarity: float
     pvalue: float = 1.0
     evalue: float = 1.0
+    significant: bool = False
     family: tuple[int, ...] = ()
     family_name: str = ""
 
@@ -69,8 +71,8 @@ def match_motifs(
         known: The collection: a path, or motifs. DNA and RNA compare with each other; motifs of
             another alphabet than the query's are left out.
         count: The most matches to return.
-        order: "similarity", or "pvalue", by which `discover` names its motifs. The p-value can
-            also tell that the query is a piece of a long motif.
+        order: "similarity", or "significance", by which `discover` names its motifs: the
+            significant matches by similarity, and then the others by p-value.
 
     >>> known = [Motif.from_sites([word], name=word) for word in ("CACGTG", "AGATAA")]
     >>> match_motifs(Motif.from_sites(["NNTTATCT"]), known, count=1)

@@ -90,7 +90,7 @@ class DiscoveredMotif(Motif):
         repeat: "wide" if it is part of an element wider than the widest motif, "tandem" if it is
             one short unit over and over, and otherwise None.
         sites: Its best matches, wherever in their sequences they lie.
-        matches: The best matches in `known`, by their p-values, each with its family.
+        matches: The best matches in `known`, the significant ones first, each with its family.
     """
 
     bits_saved: float

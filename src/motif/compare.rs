@@ -15,6 +15,7 @@ use crate::{Alphabet, Error, Monitor, Result, Strand, complement};
 
 /// Similarities closer than this differ by rounding alone, as the two strands of a palindrome do.
 pub(super) const TIE: f64 = 1e-9;
+const SIGNIFICANT_EVALUE: f64 = 0.05;
 /// Offsets between two looks at the monitor.
 const OFFSETS_PER_CHECK: isize = 256;
 
@@ -36,21 +37,33 @@ pub struct Match {
     pub evalue: f64,
 }
 
+impl Match {
+    /// Whether the E-value is at most 0.05.
+    pub fn is_significant(&self) -> bool {
+        self.evalue <= SIGNIFICANT_EVALUE
+    }
+}
+
 /// Which matches are the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// The most similar.
     Similarity,
-    /// Those with the smallest p-values, which can also name a piece of a long motif.
-    Pvalue,
+    /// The [significant](Match::is_significant) ones by similarity, and then the others by p-value.
+    /// P-values tell that a query is a piece of a long motif, but not that it fits a short one whole.
+    Significance,
 }
 
-/// Reads `similarity` or `pvalue`.
+/// Reads `similarity` or `significance`.
 impl FromStr for Order {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choice("order", name, &[("similarity", Self::Similarity), ("pvalue", Self::Pvalue)])
+        choice(
+            "order",
+            name,
+            &[("similarity", Self::Similarity), ("significance", Self::Significance)],
+        )
     }
 }
 
@@ -98,22 +111,21 @@ pub fn best_matches(
         );
     }
     let query = collection.direction(motif);
-    let mut matches = collection.ranked(&query, monitor)?;
-    if order == Order::Similarity {
-        matches.truncate(count);
-    }
     let null = Null::new(&query, collection.motifs.values().flatten(), alphabet.size(), monitor)?;
+    let compared = collection.motifs.len() as f64;
+    // The p-values up to this count as equal, and leave the order to the similarity.
+    let floor = if order == Order::Similarity { 1.0 } else { SIGNIFICANT_EVALUE / compared };
     let mut best = Vec::<Match>::new();
-    for found in matches {
-        let limit = best.last().filter(|_| best.len() == count).map_or(1.0, |last| last.pvalue);
-        let pvalue =
-            null.pvalue(&collection.motifs[&found.index], found.similarity, limit, monitor)?;
-        let place =
-            best.partition_point(|other| order == Order::Similarity || other.pvalue <= pvalue);
-        best.insert(
-            place,
-            Match { pvalue, evalue: pvalue * collection.motifs.len() as f64, ..found },
-        );
+    for found in collection.ranked(&query, monitor)? {
+        let last = best.last().map_or(0.0, |last| last.pvalue);
+        let limit = if best.len() == count { last } else { f64::INFINITY };
+        if limit <= floor {
+            break;
+        }
+        let target = &collection.motifs[&found.index];
+        let pvalue = null.pvalue(target, found.similarity, limit, monitor)?;
+        let place = best.partition_point(|other| other.pvalue <= pvalue.max(floor));
+        best.insert(place, Match { pvalue, evalue: pvalue * compared, ..found });
         best.truncate(count);
     }
     Ok(best)

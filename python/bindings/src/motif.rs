@@ -141,6 +141,7 @@ pub fn best_matches<'py>(
     })?;
     let fields = |(found, family): (Match, Family)| {
         Ok(dict! { job.py(), found => index, offset, strand, similarity, pvalue, evalue;
+            significant: found.is_significant(),
             family_name: family.name, family: PyTuple::new(job.py(), family.members)?,
         })
     };

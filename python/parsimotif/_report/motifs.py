@@ -21,8 +21,6 @@ _MEME_ALPHABETS = ("dna", "rna", "protein")
 _LONGEST_FLANK = 12
 # The most columns of a logo that is still legible in half the page.
 _WIDEST_BESIDE = 22
-# That of a match which is shown without a doubt.
-_LARGEST_EVALUE = 0.05
 
 
 def overview(found: Discovery) -> Markup:
@@ -125,8 +123,10 @@ def _family(match: Match) -> Markup | None:
 
 
 def _similarity(match: Match) -> Markup:
-    doubt = ", may be chance" * (match.evalue > _LARGEST_EVALUE)
-    return tag("span", f"{match.similarity:.2f}{doubt}", css="note", title="Similarity, from 0 to 1")
+    doubt = ", may be chance" * (not match.significant)
+    return tag(
+        "span", f"{match.similarity:.2f}{doubt}", css="note", title="Similarity, from 0 to 1"
+    )
 
 
 def strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
