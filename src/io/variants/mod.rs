@@ -1,7 +1,7 @@
 //! Which sites the variants of a genome make or break.
 //!
 //! Each allele is scored by its best window, on either strand, that holds a changed letter or spans
-//! the junction of an indel. Scores and hits are those of a [`Scanner`](crate::scan::Scanner).
+//! the junction of an indel. Scores and hits are those of a [`Scanner`].
 //!
 //! ```
 //! use parsimotif::io::Source;
