@@ -13,6 +13,18 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = SHARED / "data"
 PARSIMOTIF = [sys.executable, "-m", "parsimotif"]
 
+# A child's peak memory starts at its parent's, so programs are started from a bare Python of 8 MB.
+_LAUNCHER = """
+import os, sys, time
+output, *command = sys.argv[1:]
+flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+files = [(os.POSIX_SPAWN_OPEN, *file, flags, 0o666) for file in [(1, output), (2, os.devnull)]]
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=files), 0)
+cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - started
+print(os.waitstatus_to_exitcode(status), cpu, wall, usage.ru_maxrss / 1024)
+"""
+
 
 class Cost(NamedTuple):
     """What one run took."""
@@ -34,15 +46,12 @@ def time_call(call: Callable[[], object], repeats: int = 5) -> Cost:
 
 def time_command(command: Sequence[object], output: Path | str = os.devnull) -> Cost:
     """The CPU seconds, wall seconds and peak memory of one run of a program."""
-    with open(output, "wb") as stdout:
-        started = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - started
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, child.args)
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
+    words = list(map(str, command))
+    launcher = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(output), *words]
+    status, *cost = subprocess.check_output(launcher).split()
+    if int(status):
+        raise subprocess.CalledProcessError(int(status), words)
+    return Cost(*map(float, cost))
 
 
 def has_peer(program: str) -> bool:

@@ -1,8 +1,6 @@
 """Variants with JASPAR: the time against a scan of as many windows, and measured effects."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -10,17 +8,10 @@ import numpy as np
 import pandas as pd
 
 import parsimotif as pm
-from common import DATA, PARSIMOTIF, Cost, print_table, time_call
+from common import DATA, PARSIMOTIF, print_table, time_call, time_command
 
 GENOME = "/usr/share/doc/augustus/tutorial/data/chr2R.fa"  # Debian's augustus-doc
 JASPAR = DATA / "motifs" / "JASPAR2024_CORE_vertebrates.meme"
-
-
-def command(arguments: list[object]) -> Cost:
-    """Times a command from a small process, since a child's peak memory starts at its parent's."""
-    program = "import common, sys; print(*common.time_command(sys.argv[1:]))"
-    launcher = [sys.executable, "-c", program, *map(str, arguments)]
-    return Cost(*map(float, subprocess.check_output(launcher, cwd=Path(__file__).parent).split()))
 
 
 def write_vcf(path: Path, name: str, letters: str, count: int, indels: float = 0) -> Path:
@@ -45,12 +36,12 @@ def speed(motifs: list[pm.Motif], count: int, folder: Path) -> None:
     text = (letters * (1 + same // len(letters)))[:same]
     (folder / "same.fa").write_text(f">same\n{text}\n")
     sequences, one = pm.Sequences(text), ["--threads", 1]
-    scan = command([*PARSIMOTIF, "scan", JASPAR, folder / "same.fa", "--no-qvalues", *one])
+    scan = time_command([*PARSIMOTIF, "scan", JASPAR, folder / "same.fa", "--no-qvalues", *one])
     call = time_call(lambda: pm.scan(motifs, sequences, threads=1), 2)
     rows = [(f"a scan of {same:,} letters", call.cpu, scan.cpu, scan.megabytes)]
     for size, indels in [(1, 0), (count // 10, 0), (count, 0), (count, 0.1), (4 * count, 0)]:
         vcf = write_vcf(folder / "calls.vcf", name, letters, size, indels)
-        whole = command([*PARSIMOTIF, "variants", JASPAR, vcf, "--genome", GENOME, *one])
+        whole = time_command([*PARSIMOTIF, "variants", JASPAR, vcf, "--genome", GENOME, *one])
         call = time_call(lambda vcf=vcf: pm.score_variants(motifs, vcf, GENOME, threads=1), 1)
         rows.append(
             (f"{size:,} variants, {indels:.0%} indels", call.cpu, whole.cpu, whole.megabytes)
