@@ -11,6 +11,7 @@ use super::options::SiteModel;
 use crate::em::Occurrence;
 use crate::em::context::Context;
 use crate::em::engine::{Engine, Keep, Placement, Query, Window};
+use crate::em::placement::SiteRate;
 use crate::sequences::{Runs, Sample};
 use crate::{Result, Strand};
 
@@ -98,12 +99,8 @@ impl Matcher {
 
     /// Every window that may well be a site, however many a sequence has.
     pub fn likely_windows(&self, engine: &Engine, runs: &Runs, least: f32) -> Result<Vec<Window>> {
-        self.list(
-            engine,
-            runs,
-            Placement::AnyNumber([self.per_start, least.into()]),
-            Keep::Above(least),
-        )
+        let rate = SiteRate::new(self.per_start, least.into(), self.strands);
+        self.list(engine, runs, Placement::AnyNumber(&rate), Keep::Above(least))
     }
 
     /// The best window of each sequence, or with any number of sites the good ones that don't

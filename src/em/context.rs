@@ -1,9 +1,10 @@
 //! How the letters outside a site are drawn.
 
+use fearless_simd::Simd;
 use ndarray::Array2;
 
 use super::windows::{BLOCK, Place, Windows};
-use crate::simd::em::{self as kernels, LANES, Lanes, UNITS_PER_BIT};
+use crate::simd::em::{self as kernels, GROUP_LANES, Group, LANES, UNITS_PER_BIT};
 use crate::{Result, complement};
 
 /// Stands for log2(0): it rules a state out, yet sums and differences of it stay finite.
@@ -26,7 +27,7 @@ impl CodeLengths {
     pub fn rewrite<T>(&mut self, letters: usize, write: impl FnOnce(&mut [i32]) -> T) -> T {
         if self.totals.is_empty() {
             // New memory is touched first by the threads that write it.
-            self.totals = vec![0; letters + 1 + 2 * LANES];
+            self.totals = vec![0; letters + 1 + 2 * GROUP_LANES];
         }
         let outcome = write(&mut self.totals[1..=letters]);
         let mut total = 0i32;
@@ -132,26 +133,25 @@ impl<'a> Context<'a> {
     }
 
     /// Sets each window to what the context adds to its score.
-    #[inline]
-    pub fn fill(
+    #[inline(always)]
+    pub fn fill<S: Simd>(
         &self,
+        simd: S,
         at: &Place,
         windows: &mut Windows,
         scratch: &mut Vec<f64>,
         baseline: &mut Baseline,
     ) -> Result<()> {
-        let (level, strands) = (at.level, at.strands);
+        let strands = at.strands;
         match self {
             Self::Coded(lengths) => {
                 for stretch in &windows.stretches {
                     let totals = &lengths.totals[stretch.origin..];
-                    let values = &mut windows.values[stretch.vectors.clone()];
-                    kernels::fill_code_lengths(level, totals, at.width, strands, values);
+                    let values = &mut windows.values[stretch.groups.clone()];
+                    kernels::fill_code_lengths(simd, totals, at.width, strands, values);
                 }
             }
-            Self::Uniform => {
-                kernels::fill(level, Lanes::default(), windows.all_values());
-            }
+            Self::Uniform => windows.all_values().fill(Group::default()),
             Self::Shared { tables, letter_counts } => {
                 let counts = row(at, letter_counts);
                 let total = |table: &[f64]| -> f64 {
@@ -159,8 +159,9 @@ impl<'a> Context<'a> {
                 };
                 let totals = [total(&tables[0]), total(&tables[strands - 1])];
                 let offset = totals[0].max(totals[1]);
-                let lanes = std::array::from_fn(|lane| (totals[2 * lane / LANES] - offset) as f32);
-                kernels::fill(level, Lanes(lanes), windows.all_values());
+                let lanes =
+                    std::array::from_fn(|lane| (totals[lane % LANES * 2 / LANES] - offset) as f32);
+                windows.all_values().fill(Group(lanes));
                 *baseline = Baseline { offset, free: totals.map(|total| [total - offset; 2]) };
             }
             Self::Sided { before, after } => {
@@ -191,7 +192,7 @@ impl<'a> Context<'a> {
                     }
                 }
                 Self::Sided { .. } => {
-                    let (codes, first) = (at.codes(), at.first());
+                    let (codes, first) = (at.codes(), at.span.start);
                     // Entry i + width is the posterior of start i.
                     scratch.clear();
                     at.grow(scratch, codes.len() + at.width)?;
@@ -253,7 +254,7 @@ fn fill_sided(
     windows: &mut Windows,
     scratch: &mut Vec<f64>,
 ) -> Result<Baseline> {
-    let (codes, first) = (at.codes(), at.first());
+    let (codes, first) = (at.codes(), at.span.start);
     // For each strand and start: the letters before it, plus those after its window.
     scratch.clear();
     at.grow(scratch, at.strands * codes.len())?;
@@ -285,7 +286,7 @@ fn fill_sided(
     if windows.stretches.is_empty() {
         offset = free[0][0];
     }
-    kernels::fill(at.level, Lanes::default(), windows.all_values());
+    windows.all_values().fill(Group::default());
     for strand in 0..at.strands {
         let outside = &scratch[strand * codes.len()..];
         windows.for_each(at, strand, |start, value| {

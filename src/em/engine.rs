@@ -9,10 +9,6 @@ use super::words::Words;
 use crate::sequences::{Runs, Sample};
 use crate::{Monitor, Result, Sequences};
 
-/// The most sequences, and letters, that go through each stage of an E step together.
-const BATCH_SEQUENCES: usize = 8;
-const BATCH_LETTERS: usize = 1 << 13;
-
 /// Sequences that are ready for E steps.
 pub(crate) struct Engine<'a> {
     pub sequences: &'a Sequences,
@@ -30,27 +26,14 @@ impl<'a> Engine<'a> {
         let table = self.words.score_table(query.context.scores(query.motif).view());
         let last_start = sample.longest.saturating_sub(query.motif.nrows());
         let positions = query.position.map(|prior| PositionTable::new(prior, last_start));
-        let run_task = |indices: &[u32]| {
-            let mut task = Task::new(
-                self.sequences,
-                self.monitor,
-                &self.words,
-                query,
-                &table,
-                positions.as_ref(),
-            );
-            for batch in
-                indices.chunks((BATCH_LETTERS / sample.longest.max(1)).clamp(1, BATCH_SEQUENCES))
-            {
-                self.monitor.check()?;
-                task.add_batch(batch, runs)?;
-            }
-            Ok(task.finish())
+        let new_task = || {
+            Task::new(self.sequences, self.monitor, &self.words, query, &table, positions.as_ref())
         };
+        let run = |task: &mut Task, indices: &[u32]| task.run(indices, runs, sample.longest);
         if let Some(indices) = sample.only_task() {
-            return run_task(indices);
+            return run(&mut new_task(), indices);
         }
-        let parts: Vec<Tally> = sample.tasks().map(run_task).collect::<Result<_>>()?;
+        let parts: Vec<Tally> = sample.tasks().map_init(new_task, run).collect::<Result<_>>()?;
         Ok(parts.into_iter().reduce(Tally::join).unwrap_or_default())
     }
 }

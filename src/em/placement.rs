@@ -1,22 +1,25 @@
 //! Site models: from the scores of a sequence's windows to their posteriors.
 
+use fearless_simd::Simd;
+
 use super::context::{Baseline, Weights};
 use super::windows::{Place, Windows};
-use crate::simd::em::{self as kernels, LANES, Lanes};
+use crate::simd::em::{self as kernels, GROUP_LANES, Group};
 
-/// At most one site. `best` is the largest score, `occurrence` the prior of a site, and
-/// `total_weight` the sum of the starts' prior weights. Returns the likelihood in bits too.
+/// At most one site. `best` is the largest score, `halves` the sums of the odds over its own in each
+/// half of the vectors, `occurrence` the prior of a site, and `total_weight` the sum of the starts'
+/// prior weights. Returns the likelihood in bits too.
 pub(crate) fn at_most_one(
     at: &Place,
-    windows: &mut Windows,
+    windows: &Windows,
     best: f32,
+    halves: [f64; 2],
     baseline: &Baseline,
     occurrence: f64,
     total_weight: f64,
 ) -> (f64, Weights) {
     let has_starts = !windows.stretches.is_empty();
     let occurrence = if has_starts { occurrence } else { 0.0 };
-    let halves = kernels::exponentiate(at.level, windows.all_values(), best);
     let odds = if at.strands == 2 { halves } else { [halves[0] + halves[1], 0.0] };
 
     // Everything is taken relative to the likeliest state that has a prior above 0.
@@ -51,11 +54,12 @@ pub(crate) fn at_most_one(
 
 /// [`at_most_one`] where likelihoods are relative to a fixed context, so that having no site has the
 /// likelihood 1. Returns the likelihood as bits and a factor.
-#[inline]
+#[inline(always)]
 pub(crate) fn at_most_one_in_fixed(
     at: &Place,
-    windows: &mut Windows,
+    windows: &Windows,
     best: f32,
+    halves: [f64; 2],
     [occurrence, total_weight]: [f64; 2],
     weights: &mut Weights,
 ) -> (f64, f64) {
@@ -63,7 +67,7 @@ pub(crate) fn at_most_one_in_fixed(
         (weights.site, weights.scale) = ([0.0; 2], 0.0);
         return (0.0, 1.0);
     }
-    let [forward, reverse] = kernels::exponentiate(at.level, windows.all_values(), best);
+    let odds = halves[0] + halves[1];
     let bits = if occurrence == 1.0 || best > 100.0 { best } else { 0.0 };
     let free = if bits == 0.0 {
         1.0 - occurrence
@@ -71,44 +75,70 @@ pub(crate) fn at_most_one_in_fixed(
         (1.0 - occurrence) * f64::from(-bits).min(0.0).exp2()
     };
     let scale = occurrence * f64::from((best - bits).exp2()) / (total_weight * at.strands as f64);
-    let total = free + scale * (forward + reverse);
+    let total = free + scale * odds;
     weights.scale = scale / total;
-    weights.site = [weights.scale * (forward + reverse), 0.0];
+    weights.site = [weights.scale * odds, 0.0];
     (bits.into(), total)
 }
 
 /// A window that may hold a site.
 pub(crate) struct Contender {
     start: usize,
-    /// Its lane, numbered through the sequence's vectors.
+    /// Its lane, numbered through the sequence's groups.
     lane: usize,
     /// Its posterior odds if nothing overlapped it. The forward pass makes them the odds given the
     /// contenders before it, and the backward pass its posterior.
     value: f64,
 }
 
-/// Any number of sites that do not overlap, each of the `starts` being one with probability
-/// `rate`. A forward and a backward pass, over the windows whose odds reach `least_odds`.
-pub(crate) fn any_number(
+/// The rate of sites among starts, in bits.
+pub(crate) struct SiteRate {
+    /// The prior odds of a window.
+    prior: f64,
+    /// The score that a contender is above.
+    least_score: f32,
+    /// The probability that a start is no site.
+    empty_bits: f64,
+}
+
+impl SiteRate {
+    /// Each start is a site with probability `rate`. Windows under `least_odds` are taken for none.
+    pub fn new(rate: f64, least_odds: f64, strands: usize) -> Self {
+        let prior = (rate / (1.0 - rate) / strands as f64).log2();
+        Self {
+            prior,
+            least_score: (least_odds.log2() - prior) as f32,
+            empty_bits: (1.0 - rate).log2(),
+        }
+    }
+}
+
+/// Any number of sites that do not overlap, among so many `starts`. A forward and a backward pass
+/// over the contenders.
+#[inline(always)]
+pub(crate) fn any_number<S: Simd>(
+    simd: S,
     at: &Place,
     windows: &mut Windows,
-    [rate, least_odds]: [f64; 2],
+    &SiteRate { prior, least_score, empty_bits }: &SiteRate,
     starts: usize,
-    lanes: &mut Vec<usize>,
+    lanes: &mut Vec<u32>,
     contenders: &mut Vec<Contender>,
 ) -> (f64, Weights) {
     /// Larger odds are cut to these, so that a product of two stays finite.
     const MOST_BITS: f64 = 400.0;
-    let prior = (rate / (1.0 - rate) / at.strands as f64).log2();
     contenders.clear();
     for stretch in &windows.stretches {
-        let values = &windows.values[stretch.vectors.clone()];
-        kernels::lanes_above(at.level, values, (least_odds.log2() - prior) as f32, lanes);
-        contenders.extend(lanes.iter().map(|&lane| Contender {
-            start: windows.locate(stretch, lane).0,
-            lane: stretch.vectors.start * LANES + lane,
-            value: (f64::from(values[lane / LANES].0[lane % LANES]) + prior).min(MOST_BITS).exp2(),
-        }));
+        let values = &windows.values[stretch.groups.clone()];
+        for &lane in kernels::lanes_above(simd, values, least_score, lanes) {
+            let lane = lane as usize;
+            let score = f64::from(values[lane / GROUP_LANES].0[lane % GROUP_LANES]);
+            contenders.push(Contender {
+                start: windows.locate(stretch, lane).0,
+                lane: stretch.groups.start * GROUP_LANES + lane,
+                value: (score + prior).min(MOST_BITS).exp2(),
+            });
+        }
     }
     contenders.sort_unstable_by_key(|contender| (contender.start, contender.lane));
 
@@ -129,7 +159,7 @@ pub(crate) fn any_number(
     }
 
     // A contender is a site with those odds, unless a later one that overlaps it is.
-    kernels::fill(at.level, Lanes::default(), windows.all_values());
+    windows.all_values().fill(Group::default());
     let (mut covered, mut begun, mut sites) = (0.0f64, contenders.len(), 0.0);
     for index in (0..contenders.len()).rev() {
         while contenders[begun - 1].start >= contenders[index].start + at.width {
@@ -138,10 +168,10 @@ pub(crate) fn any_number(
         }
         let Contender { lane, value, .. } = &mut contenders[index];
         *value = (1.0 - covered).max(0.0) * *value / (1.0 + *value);
-        windows.values[*lane / LANES].0[*lane % LANES] = *value as f32;
+        windows.values[*lane / GROUP_LANES].0[*lane % GROUP_LANES] = *value as f32;
         (covered, sites) = (covered + *value, sites + *value);
     }
-    let likelihood = bits + product.log2() + starts as f64 * (1.0 - rate).log2();
+    let likelihood = bits + product.log2() + starts as f64 * empty_bits;
     (likelihood, Weights { free: [[0.0; 2]; 2], site: [sites, 0.0], scale: 1.0 })
 }
 

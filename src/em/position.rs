@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::checks::checked_sum;
-use crate::simd::em::LANES;
+use crate::simd::em::GROUP_LANES;
 
 /// The second knot, in half letters. Each later one is twice as far out.
 const FIRST_KNOT: usize = 10;
@@ -123,7 +123,7 @@ pub(crate) struct PositionTable {
 impl PositionTable {
     /// For sequences whose last start is at most `last_start`.
     pub fn new(prior: &dyn Fn(isize) -> f64, last_start: usize) -> Self {
-        let (reach, farthest) = (last_start / 2 + 2 * LANES, last_start);
+        let (reach, farthest) = (last_start / 2 + GROUP_LANES + 1, last_start);
         let mut table = Self { reach, farthest, log_weights: Vec::new(), running_total: vec![0.0] };
         for slot in 0..4 * reach {
             let weight = prior(table.offset(slot));

@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use super::context::Context;
 use super::model::Occurrence;
+use super::placement::SiteRate;
 use super::position::OffsetCounts;
 use crate::Strand;
 use crate::sums::add_to;
@@ -12,8 +13,7 @@ use crate::sums::add_to;
 #[derive(Clone, Copy)]
 pub(crate) enum Placement<'a> {
     AtMostOne(&'a Occurrence),
-    /// With the prior of a site at each start, and the least posterior odds that count.
-    AnyNumber([f64; 2]),
+    AnyNumber(&'a SiteRate),
 }
 
 /// Which posteriors an E step keeps.
@@ -72,7 +72,7 @@ pub(crate) struct Tally {
     /// The log-likelihood in bits.
     pub bits: f64,
     pub motif: Array2<f64>,
-    /// The left and right contexts' letters.
+    /// The left and right contexts' letters, unless the context is fixed.
     pub contexts: [Vec<f64>; 2],
     pub positions: OffsetCounts,
     /// The expected number of sites in each sequence of the sample.

@@ -3,6 +3,7 @@
 //! Sequences go through each stage in batches. A short sequence is one long chain of dependent
 //! operations, and this gives the processor several chains to work on at once.
 
+use fearless_simd::Simd;
 use ndarray::Array2;
 
 use super::context::{Baseline, Weights};
@@ -12,9 +13,12 @@ use super::query::{Keep, Placement, Query, Tally, Window};
 use super::windows::{BLOCK, Place, Windows};
 use super::words::Words;
 use crate::sequences::Runs;
-use crate::simd::em::{self as kernels, LANES, Lanes};
+use crate::simd::em::{self as kernels, GROUP_LANES, Lanes};
 use crate::{Monitor, Result, Sequences, simd};
 
+/// The most sequences, and letters, that go through each stage together.
+const BATCH_SEQUENCES: usize = 8;
+const BATCH_LETTERS: usize = 1 << 13;
 /// Vectors that the single-precision counts take in before they move to double.
 const COUNTED_AT_ONCE: usize = 1 << 13;
 /// Smaller posteriors are not counted, which keeps subnormal numbers away.
@@ -29,6 +33,8 @@ struct Slot<'a> {
     /// The sum of the valid starts' prior weights.
     total_weight: f64,
     best: f32,
+    /// The sums of the odds in each half of the vectors.
+    halves: [f64; 2],
     bits: f64,
     weights: Weights,
 }
@@ -51,7 +57,7 @@ pub(super) struct Task<'a> {
     position_sites: Vec<f32>,
     exposure_changes: Vec<f64>,
     scratch: Vec<f64>,
-    lanes: Vec<usize>,
+    lanes: Vec<u32>,
     contenders: Vec<Contender>,
 }
 
@@ -75,7 +81,7 @@ impl<'a> Task<'a> {
             scores,
             positions,
             slots: Vec::new(),
-            tally: Tally { motif: Array2::zeros((width, size)), ..Tally::default() },
+            tally: Tally::default(),
             likelihood: 1.0,
             word_counts: if query.counts_letters { words.count_table(width) } else { Vec::new() },
             vectors_counted: 0,
@@ -88,75 +94,136 @@ impl<'a> Task<'a> {
         }
     }
 
-    pub fn add_batch(&mut self, batch: &[u32], runs: &Runs) -> Result<()> {
-        let mut all_slots = std::mem::take(&mut self.slots);
-        all_slots.resize_with(all_slots.len().max(batch.len()), || self.new_slot());
-        let slots = &mut all_slots[..batch.len()];
-        slots
-            .iter_mut()
-            .zip(batch)
-            .try_for_each(|(slot, &sequence)| self.prepare(slot, sequence as usize, runs))?;
-        slots.iter_mut().try_for_each(|slot| self.score(slot))?;
-        slots.iter_mut().for_each(|slot| self.place(slot));
-        if self.query.counts_letters {
-            slots.iter().try_for_each(|slot| self.count_words(slot))?;
+    /// The step on some sequences, none above the `longest`. It leaves the task ready for others.
+    pub fn run(&mut self, indices: &[u32], runs: &Runs, longest: usize) -> Result<Tally> {
+        self.tally = Tally {
+            motif: Array2::zeros(self.query.motif.dim()),
+            presence: Vec::with_capacity(indices.len()),
+            starts: Vec::with_capacity(indices.len()),
+            ..Tally::default()
+        };
+        let (level, mut slots) = (simd::level(), std::mem::take(&mut self.slots));
+        slots.resize_with((BATCH_LETTERS / longest.max(1)).clamp(1, BATCH_SEQUENCES), || {
+            self.new_slot()
+        });
+        for batch in indices.chunks(slots.len()) {
+            self.monitor.check()?;
+            let slots = &mut slots[..batch.len()];
+            simd::dispatch!(level, simd => self.add_batch(simd, slots, batch, runs))?;
         }
-        slots.iter_mut().try_for_each(|slot| self.record(slot))?;
-        self.slots = all_slots;
+        self.slots = slots;
+        Ok(self.take_tally())
+    }
+
+    #[inline(always)]
+    fn add_batch<S: Simd>(
+        &mut self,
+        simd: S,
+        slots: &mut [Slot<'a>],
+        batch: &[u32],
+        runs: &Runs,
+    ) -> Result<()> {
+        for (slot, &sequence) in slots.iter_mut().zip(batch) {
+            self.prepare(simd, slot, sequence as usize, runs)?;
+        }
+        for slot in &mut *slots {
+            self.score(simd, slot)?;
+        }
+        if let Placement::AtMostOne(_) = self.query.placement {
+            for slot in &mut *slots {
+                slot.halves = kernels::exponentiate(simd, slot.windows.all_values(), slot.best);
+            }
+        }
+        for slot in &mut *slots {
+            self.place(simd, slot);
+        }
+        if self.query.counts_letters {
+            for slot in &*slots {
+                self.count_words(simd, slot)?;
+            }
+        }
+        for slot in slots {
+            self.record(simd, slot)?;
+        }
         Ok(())
     }
 
-    pub fn finish(mut self) -> Tally {
-        self.tally.bits += self.likelihood.log2();
-        self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
-        self.tally.contexts =
-            self.query.context.left_and_right(&self.context_counts, &self.tally.motif);
-        if let Some(table) = self.positions {
-            self.tally.positions = table.by_offset(&self.position_sites, &self.exposure_changes);
+    /// Moves every sum into the tally.
+    fn take_tally(&mut self) -> Tally {
+        self.drain_counts();
+        let mut tally = std::mem::take(&mut self.tally);
+        tally.bits += std::mem::replace(&mut self.likelihood, 1.0).log2();
+        if !self.query.context.is_fixed() {
+            tally.contexts = self.query.context.left_and_right(&self.context_counts, &tally.motif);
+            self.context_counts.as_flattened_mut().iter_mut().for_each(|counts| counts.fill(0.0));
         }
-        self.tally
+        if let Some(table) = self.positions {
+            tally.positions = table.by_offset(&self.position_sites, &self.exposure_changes);
+            self.position_sites.fill(0.0);
+            self.exposure_changes.fill(0.0);
+        }
+        tally
+    }
+
+    fn drain_counts(&mut self) {
+        self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
+        self.vectors_counted = 0;
     }
 
     fn new_slot(&self) -> Slot<'a> {
-        let (level, sequences) = (simd::level(), self.sequences);
-        let (width, strands) = (self.query.motif.nrows(), self.words.strands());
+        let (sequences, width, strands) =
+            (self.sequences, self.query.motif.nrows(), self.words.strands());
         Slot {
-            at: Place { level, sequences, sequence: 0, width, strands, monitor: None },
+            at: Place { sequences, sequence: 0, span: 0..0, width, strands, monitor: None },
             windows: Windows::new(self.words),
             starts: 0,
             baseline: Baseline::default(),
             total_weight: 0.0,
             best: 0.0,
+            halves: [0.0; 2],
             bits: 0.0,
             weights: Weights::default(),
         }
     }
 
     /// The table of the position prior, and what turns a start into an index of it.
+    #[inline(always)]
     fn position_table(
         &self,
         at: &Place,
     ) -> Option<(&'a PositionTable, impl Fn(usize) -> usize + use<>)> {
         let table = self.positions?;
-        let last_start = at.codes().len().checked_sub(at.width)?;
-        let (first_slot, first) = (table.first_slot(last_start), at.first());
+        let last_start = at.span.len().checked_sub(at.width)?;
+        let (first_slot, first) = (table.first_slot(last_start), at.span.start);
         Some((table, move |start| first_slot + start - first))
     }
 
     /// Lays the windows out, with all of their score but the motif's part.
-    fn prepare(&mut self, slot: &mut Slot<'a>, sequence: usize, runs: &Runs) -> Result<()> {
+    #[inline(always)]
+    fn prepare<S: Simd>(
+        &mut self,
+        simd: S,
+        slot: &mut Slot<'a>,
+        sequence: usize,
+        runs: &Runs,
+    ) -> Result<()> {
         let Slot { at, windows, .. } = slot;
-        at.sequence = sequence;
-        at.monitor = (at.codes().len() > BLOCK).then_some(self.monitor);
+        (at.sequence, at.span) = (sequence, self.sequences.span(sequence));
+        at.monitor = (at.span.len() > BLOCK).then_some(self.monitor);
         slot.starts = windows.lay_out(at, runs.of(sequence))?;
-        self.query.context.fill(at, windows, &mut self.scratch, &mut slot.baseline)?;
+        self.query.context.fill(simd, at, windows, &mut self.scratch, &mut slot.baseline)?;
+        for stretch in &windows.stretches {
+            let [before, after] = self.words.edges(stretch);
+            windows.values[stretch.groups.start].add(simd, before);
+            windows.values[stretch.groups.end - 1].add(simd, after);
+        }
         slot.total_weight = slot.starts as f64;
         if let Some((table, index)) = self.position_table(at) {
             slot.total_weight = 0.0;
             for stretch in &windows.stretches {
-                let values = &mut windows.values[stretch.vectors.clone()];
+                let values = &mut windows.values[stretch.groups.clone()];
                 let log_weights = &table.log_weights[index(stretch.origin)..];
-                kernels::add_by_start(at.level, log_weights, at.strands, values);
+                kernels::add_by_start(simd, log_weights, at.strands, values);
                 slot.total_weight +=
                     table.total(index(stretch.starts.start)..index(stretch.starts.end));
             }
@@ -164,27 +231,27 @@ impl<'a> Task<'a> {
         Ok(())
     }
 
-    fn score(&self, slot: &mut Slot) -> Result<()> {
+    #[inline(always)]
+    fn score<S: Simd>(&self, simd: S, slot: &mut Slot) -> Result<()> {
         slot.best = f32::NEG_INFINITY;
         for stretch in &slot.windows.stretches {
             slot.at.heed_monitor()?;
-            let values = &mut slot.windows.values[stretch.vectors.clone()];
-            let (text, edges) =
-                (self.words.text(stretch.origin), self.words.edges(&stretch.starts));
-            slot.best =
-                slot.best.max(kernels::add_scores(slot.at.level, text, self.scores, edges, values));
+            let values = &mut slot.windows.values[stretch.groups.clone()];
+            let best = kernels::add_scores(simd, self.words.text(stretch), self.scores, values);
+            slot.best = slot.best.max(best);
         }
         Ok(())
     }
 
-    fn place(&mut self, slot: &mut Slot) {
-        let Slot { at, windows, best, baseline, total_weight, starts, .. } = slot;
+    #[inline(always)]
+    fn place<S: Simd>(&mut self, simd: S, slot: &mut Slot) {
+        let Slot { at, windows, best, halves, baseline, total_weight, starts, .. } = slot;
         let Self { lanes, contenders, .. } = self;
         (slot.bits, slot.weights) = match self.query.placement {
             Placement::AtMostOne(occurrence) if self.query.context.is_fixed() => {
                 let prior = [occurrence.of(at.sequence), *total_weight];
                 let (bits, ratio) =
-                    at_most_one_in_fixed(at, windows, *best, prior, &mut slot.weights);
+                    at_most_one_in_fixed(at, windows, *best, *halves, prior, &mut slot.weights);
                 // A logarithm for every sequence would take a tenth of the step.
                 self.likelihood *= ratio;
                 slot.bits = bits;
@@ -195,32 +262,33 @@ impl<'a> Task<'a> {
             }
             Placement::AtMostOne(occurrence) => {
                 let occurrence = occurrence.of(at.sequence);
-                at_most_one(at, windows, *best, baseline, occurrence, *total_weight)
+                at_most_one(at, windows, *best, *halves, baseline, occurrence, *total_weight)
             }
-            Placement::AnyNumber(limits) => {
-                any_number(at, windows, limits, *starts, lanes, contenders)
+            Placement::AnyNumber(rate) => {
+                any_number(simd, at, windows, rate, *starts, lanes, contenders)
             }
         };
     }
 
-    fn count_words(&mut self, slot: &Slot) -> Result<()> {
+    #[inline(always)]
+    fn count_words<S: Simd>(&mut self, simd: S, slot: &Slot) -> Result<()> {
         let scale = slot.weights.scale;
         for stretch in slot.windows.stretches.iter().take_while(|_| scale > LEAST_SCALE) {
             slot.at.heed_monitor()?;
             if self.vectors_counted >= COUNTED_AT_ONCE {
-                self.words.drain_counts(&mut self.word_counts, &mut self.tally.motif);
-                self.vectors_counted = 0;
+                self.drain_counts();
             }
             let (text, values) =
-                (self.words.text(stretch.origin), &slot.windows.values[stretch.vectors.clone()]);
-            kernels::add_counts(slot.at.level, text, values, scale as f32, &mut self.word_counts);
-            self.vectors_counted += values.len();
+                (self.words.text(stretch), &slot.windows.values[stretch.groups.clone()]);
+            kernels::add_counts(simd, text, values, scale as f32, &mut self.word_counts);
+            self.vectors_counted += stretch.vectors;
         }
         Ok(())
     }
 
     /// Adds to the tally all but the motif's counts.
-    fn record(&mut self, slot: &mut Slot) -> Result<()> {
+    #[inline(always)]
+    fn record<S: Simd>(&mut self, simd: S, slot: &mut Slot) -> Result<()> {
         let Slot { at, windows, weights, .. } = slot;
         let presence = weights.site[0] + weights.site[1];
         self.tally.bits += slot.bits;
@@ -232,36 +300,33 @@ impl<'a> Task<'a> {
         }
         if let Some((_, index)) = self.position_table(at).filter(|_| weights.scale > LEAST_SCALE) {
             for stretch in &windows.stretches {
-                let values = &windows.values[stretch.vectors.clone()];
+                let values = &windows.values[stretch.groups.clone()];
                 let sums = &mut self.position_sites[index(stretch.origin)..];
-                kernels::sum_by_start(at.level, values, weights.scale as f32, at.strands, sums);
+                kernels::sum_by_start(simd, values, weights.scale as f32, at.strands, sums);
                 self.exposure_changes[index(stretch.starts.start)] += presence / slot.total_weight;
                 self.exposure_changes[index(stretch.starts.end)] -= presence / slot.total_weight;
             }
         }
-        match self.query.keep {
+        let least_odds = match self.query.keep {
             // No window's odds are above 1.
-            Keep::Above(least) if weights.scale > least.into() => {
-                let least_odds = least / weights.scale as f32;
-                self.list_sites(slot, least_odds);
-            }
-            Keep::NearBest { share, least } if weights.scale > least.into() => {
-                self.list_sites(slot, share)
-            }
-            Keep::All => self.list_posteriors(slot)?,
-            _ => {}
-        }
+            Keep::Above(least) if weights.scale > least.into() => least / weights.scale as f32,
+            Keep::NearBest { share, least } if weights.scale > least.into() => share,
+            Keep::All => return self.list_posteriors(slot),
+            _ => return Ok(()),
+        };
+        self.list_sites(simd, slot, least_odds);
         Ok(())
     }
 
-    fn list_sites(&mut self, slot: &Slot, least_odds: f32) {
+    #[inline(always)]
+    fn list_sites<S: Simd>(&mut self, simd: S, slot: &Slot, least_odds: f32) {
         let scale = slot.weights.scale as f32;
         for stretch in &slot.windows.stretches {
-            let values = &slot.windows.values[stretch.vectors.clone()];
-            kernels::lanes_above(slot.at.level, values, least_odds, &mut self.lanes);
-            self.tally.sites.extend(self.lanes.iter().map(|&lane| {
+            let values = &slot.windows.values[stretch.groups.clone()];
+            let lanes = kernels::lanes_above(simd, values, least_odds, &mut self.lanes);
+            self.tally.sites.extend(lanes.iter().map(|&lane| lane as usize).map(|lane| {
                 let (start, strand) = slot.windows.locate(stretch, lane);
-                let posterior = values[lane / LANES].0[lane % LANES] * scale;
+                let posterior = values[lane / GROUP_LANES].0[lane % GROUP_LANES] * scale;
                 let (sequence, start) = (slot.at.sequence as u32, start as u32);
                 Window { sequence, start, strand, posterior }
             }));
@@ -270,7 +335,7 @@ impl<'a> Task<'a> {
 
     fn list_posteriors(&mut self, slot: &mut Slot) -> Result<()> {
         let (at, scale) = (&slot.at, slot.weights.scale);
-        let (starts, first) = ((at.codes().len() + 1).saturating_sub(at.width), at.first());
+        let (starts, first) = ((at.span.len() + 1).saturating_sub(at.width), at.span.start);
         for strand in 0..at.strands {
             let kept = self.tally.posteriors.len();
             at.grow(&mut self.tally.posteriors, kept + starts)?;

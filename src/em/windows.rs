@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::words::Words;
-use crate::simd::Level;
-use crate::simd::em::{LANES, Lanes};
+use crate::simd::em::{GROUP, GROUP_LANES, Group, LANES};
 use crate::{Monitor, Result, Sequences, Strand};
 
 /// Starts or letters that are worked on between two looks at the monitor.
@@ -12,9 +11,10 @@ pub(crate) const BLOCK: usize = 1 << 16;
 
 /// The sequence in hand.
 pub(crate) struct Place<'a> {
-    pub level: Level,
     pub sequences: &'a Sequences,
     pub sequence: usize,
+    /// Its letters, in the coordinates of all the sequences.
+    pub span: Range<usize>,
     pub width: usize,
     pub strands: usize,
     /// Only for a sequence long enough to keep a caller waiting.
@@ -22,12 +22,8 @@ pub(crate) struct Place<'a> {
 }
 
 impl Place<'_> {
-    pub fn first(&self) -> usize {
-        self.sequences.offsets()[self.sequence]
-    }
-
     pub fn codes(&self) -> &[u8] {
-        self.sequences.codes(self.sequence)
+        &self.sequences.all_codes()[self.span.clone()]
     }
 
     #[inline]
@@ -53,15 +49,17 @@ pub(crate) struct Stretch {
     pub starts: Range<usize>,
     /// The start of the first lane, at or just before the first valid one.
     pub origin: usize,
-    /// Where its vectors are among the sequence's.
-    pub vectors: Range<usize>,
+    /// The number of vectors that hold its starts.
+    pub vectors: usize,
+    /// Where its groups are among the sequence's.
+    pub groups: Range<usize>,
 }
 
 /// One value for every window: first its score in bits, then its odds.
 pub(crate) struct Windows {
     pub stretches: Vec<Stretch>,
     /// Reused between sequences, so it may be longer than they need.
-    pub values: Vec<Lanes>,
+    pub values: Vec<Group>,
     shift: usize,
 }
 
@@ -71,36 +69,41 @@ impl Windows {
     }
 
     /// Makes room for the windows in `runs`. Returns the number of starts.
-    #[inline]
+    #[inline(always)]
     pub fn lay_out(
         &mut self,
         at: &Place,
         runs: impl Iterator<Item = Range<usize>>,
     ) -> Result<usize> {
         self.stretches.clear();
-        let (mut vectors, mut total) = (0, 0);
+        let (mut groups, mut total) = (0, 0);
         for run in runs {
             let (mut first, end) = (run.start, (run.end + 1).saturating_sub(at.width));
             while first < end {
                 let starts = first..end.min(first + BLOCK);
                 let origin = first >> self.shift << self.shift;
-                let count = ((starts.end - 1 - origin) >> self.shift) + 1;
+                let vectors = ((starts.end - 1 - origin) >> self.shift) + 1;
                 (first, total) = (starts.end, total + starts.len());
-                self.stretches.push(Stretch { starts, origin, vectors: vectors..vectors + count });
-                vectors += count;
+                let own = groups..groups + vectors.div_ceil(GROUP);
+                groups = own.end;
+                self.stretches.push(Stretch { starts, origin, vectors, groups: own });
             }
         }
-        at.grow(&mut self.values, vectors)?;
+        if self.values.len() < groups {
+            at.grow(&mut self.values, groups)?;
+        }
         Ok(total)
     }
 
-    /// The vectors in use.
-    pub fn all_values(&mut self) -> &mut [Lanes] {
-        let used = self.stretches.last().map_or(0, |stretch| stretch.vectors.end);
+    /// The groups in use.
+    #[inline]
+    pub fn all_values(&mut self) -> &mut [Group] {
+        let used = self.stretches.last().map_or(0, |stretch| stretch.groups.end);
         &mut self.values[..used]
     }
 
-    /// The start and strand of a lane, numbered through the stretch's vectors.
+    /// The start and strand of a lane, numbered through the stretch's groups.
+    #[inline]
     pub fn locate(&self, stretch: &Stretch, lane: usize) -> (usize, Strand) {
         let (vector, lane) = (lane / LANES, lane % LANES);
         let start = stretch.origin + (vector << self.shift) + (lane & ((1 << self.shift) - 1));
@@ -117,10 +120,11 @@ impl Windows {
         let within_vector = (1 << self.shift) - 1;
         for stretch in &self.stretches {
             at.heed_monitor()?;
-            let values = &mut self.values[stretch.vectors.clone()];
+            let values = &mut self.values[stretch.groups.clone()];
             for start in stretch.starts.clone() {
-                let lane = (strand << self.shift) + (start & within_vector);
-                visit(start, &mut values[(start - stretch.origin) >> self.shift].0[lane % LANES]);
+                let vector = (start - stretch.origin) >> self.shift;
+                let lane = vector * LANES + (strand << self.shift) + (start & within_vector);
+                visit(start, &mut values[lane / GROUP_LANES].0[lane % GROUP_LANES]);
             }
         }
         Ok(())

@@ -1,10 +1,9 @@
 //! Sequences packed into words, and the tables that the kernels index by them.
 
-use std::ops::Range;
-
 use ndarray::{Array2, ArrayView2};
 
-use crate::simd::em::{LANES, Lanes, Text, pack_bases};
+use super::windows::Stretch;
+use crate::simd::em::{GROUP, GROUP_LANES, Group, LANES, Lanes, Text, pack_bases};
 use crate::{Sequences, Strand, simd};
 
 /// A table is rebuilt at every step, so it must be this many times smaller than the data.
@@ -19,8 +18,8 @@ pub(crate) struct Words {
     /// The number of different words.
     vocabulary: usize,
     strands: usize,
-    /// Minus infinity in the lanes before start `i` of a vector, and in those after it.
-    edges: [[Lanes; LANES]; 2],
+    /// Minus infinity in the lanes before start `i` of a group, and in those after it.
+    edges: [Vec<Group>; 2],
 }
 
 impl Words {
@@ -32,12 +31,16 @@ impl Words {
             _ if size.pow(2) <= most_rows => (2, pack::<2>(codes, size as u8)),
             _ => (1, pack::<1>(codes, size as u8)),
         };
-        words.resize(words.len() + 2 * LANES, 0);
+        words.resize(words.len() + 2 * GROUP_LANES, 0);
         let edge = |outside: fn(&usize, &usize) -> bool| {
-            let is_outside = move |lane: usize, start| outside(&(lane % (LANES / strands)), &start);
-            let value =
-                move |lane, start| if is_outside(lane, start) { f32::NEG_INFINITY } else { 0.0 };
-            std::array::from_fn(|start| Lanes(std::array::from_fn(|lane| value(lane, start))))
+            let starts = LANES / strands;
+            let value = |lane: usize, start| {
+                let is_outside = outside(&(lane / LANES * starts + lane % starts), &start);
+                if is_outside { f32::NEG_INFINITY } else { 0.0 }
+            };
+            (0..GROUP * starts)
+                .map(|start| Group(std::array::from_fn(|lane| value(lane, start))))
+                .collect()
         };
         let (vocabulary, edges) = (size.pow(length as u32), [edge(usize::lt), edge(usize::gt)]);
         Self { words, length, vocabulary, strands, edges }
@@ -52,22 +55,25 @@ impl Words {
         4 - self.strands
     }
 
-    /// The words from the vector whose first start is `origin` on.
-    pub fn text(&self, origin: usize) -> Text<'_> {
+    /// The words under a stretch.
+    #[inline]
+    pub fn text(&self, stretch: &Stretch) -> Text<'_> {
         let shift = self.length.trailing_zeros();
         Text {
-            words: &self.words[origin >> shift..],
+            words: &self.words[stretch.origin >> shift..],
             step: 1 << self.vector_shift() >> shift,
             vocabulary: self.vocabulary,
+            vectors: stretch.vectors,
         }
     }
 
-    /// What rules out the lanes of the first and last vector that are not among `starts`.
-    pub fn edges(&self, starts: &Range<usize>) -> [&Lanes; 2] {
-        let within_vector = (1 << self.vector_shift()) - 1;
+    /// What rules out the lanes of a stretch's first and last group that are not among its starts.
+    #[inline]
+    pub fn edges(&self, Stretch { starts, origin, .. }: &Stretch) -> [&Group; 2] {
+        let within_group = (GROUP << self.vector_shift()) - 1;
         [
-            &self.edges[0][starts.start & within_vector],
-            &self.edges[1][(starts.end - 1) & within_vector],
+            &self.edges[0][starts.start - origin],
+            &self.edges[1][(starts.end - 1 - origin) & within_group],
         ]
     }
 
@@ -157,7 +163,7 @@ fn pack<const N: usize>(codes: &[u8], size: u8) -> Vec<u8> {
         |letters: &[u8; N]| letters.iter().fold(0, |word, &code| word * size + code.min(size - 1));
     let (whole, rest) = codes.as_chunks::<N>();
     let last = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0));
-    let mut words = Vec::with_capacity(whole.len() + 1 + 2 * LANES);
+    let mut words = Vec::with_capacity(whole.len() + 1 + 2 * GROUP_LANES);
     if (N, size) == (4, 4) {
         words.resize(whole.len(), 0);
         pack_bases(simd::level(), codes.as_chunks().0, &mut words);

@@ -1,8 +1,8 @@
 //! Kernels of discovery: background code lengths, and the comparison of all pairs of windows.
 
-use fearless_simd::{f32x8, i16x32, i32x8, prelude::*};
+use fearless_simd::{f32x16, i16x32, i32x16, prelude::*};
 
-use super::em::Lanes;
+use super::em::{Group, exponentiate};
 use super::{Level, dispatch};
 
 /// Seeds that one vector compares.
@@ -15,12 +15,12 @@ pub(crate) fn code_lengths(
     units_per_bit: f32,
     out: &mut [i32],
 ) {
-    probabilities.resize(probabilities.len().next_multiple_of(8), 1.0);
+    probabilities.resize(probabilities.len().next_multiple_of(16), 1.0);
     dispatch!(level, simd => {
-        for (out, probabilities) in out.chunks_mut(8).zip(probabilities.as_chunks::<8>().0) {
-            let bits = log2(simd, f32x8::load_array_ref(simd, probabilities));
-            let units = bits.mul_add(-units_per_bit, 0.5).to_int::<i32x8<_>>();
-            match out.as_mut_array::<8>() {
+        for (out, probabilities) in out.chunks_mut(16).zip(probabilities.as_chunks::<16>().0) {
+            let bits = log2(simd, f32x16::load_array_ref(simd, probabilities));
+            let units = bits.mul_add(-units_per_bit, 0.5).to_int::<i32x16<_>>();
+            match out.as_mut_array::<16>() {
                 Some(whole) => *whole = *units,
                 None => out.copy_from_slice(&units.as_slice()[..out.len()]),
             }
@@ -30,35 +30,38 @@ pub(crate) fn code_lengths(
 
 /// With x = 2^e · m and m near 1: ln m = 2 atanh((m - 1)/(m + 1)).
 #[inline(always)]
-fn log2<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+fn log2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     const SCALE: f32 = 2.0 * std::f32::consts::LOG2_E;
-    let bits: i32x8<S> = x.bitcast();
+    let bits: i32x16<S> = x.bitcast();
     let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let mantissa: f32x8<S> = (bits - (exponent << 23)).bitcast();
+    let mantissa: f32x16<S> = (bits - (exponent << 23)).bitcast();
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
     let square = ratio * ratio;
     let series =
-        square.mul_add(f32x8::splat(simd, SCALE / 5.0), SCALE / 3.0).mul_add(square, SCALE);
-    series.mul_add(ratio, exponent.to_float::<f32x8<S>>())
+        square.mul_add(f32x16::splat(simd, SCALE / 5.0), SCALE / 3.0).mul_add(square, SCALE);
+    series.mul_add(ratio, exponent.to_float::<f32x16<S>>())
 }
 
-/// Adds a multiple of each row to `sums`. Returns the largest sum.
-pub(crate) fn add_multiples<'a>(
+/// Adds a multiple of each row to `bits`. Returns log2 of the sum of 2 to the power of the results.
+pub(crate) fn log_mixture<'a>(
     level: Level,
-    rows: impl Iterator<Item = (&'a [Lanes], f32)>,
-    sums: &mut [Lanes],
-) -> f32 {
+    mut bits: Vec<Group>,
+    rows: impl Iterator<Item = (&'a [Group], f32)>,
+) -> f64 {
     dispatch!(level, simd => {
         for (row, multiple) in rows {
-            for (sum, term) in sums.iter_mut().zip(row) {
-                sum.0 = *term.load(simd).mul_add(multiple, sum.load(simd));
+            for (sums, terms) in bits.iter_mut().zip(row) {
+                let ([low, high], terms) = (sums.halves(simd), terms.halves(simd));
+                sums.set([terms[0].mul_add(multiple, low), terms[1].mul_add(multiple, high)]);
             }
         }
-        let mut best = f32x8::splat(simd, f32::NEG_INFINITY);
-        for sum in &*sums {
-            best = best.max(sum.load(simd));
+        let mut best = f32x16::splat(simd, f32::NEG_INFINITY);
+        for sums in &bits {
+            let [low, high] = sums.halves(simd);
+            best = best.max(low.max(high));
         }
-        best.reduce_max()
+        let best = best.reduce_max();
+        f64::from(best) + exponentiate(simd, &mut bits, best).iter().sum::<f64>().log2()
     })
 }
 

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 use crate::em::placement::add_bits;
 use crate::mdl::exact_model_length;
 use crate::pseudocount::{INITIAL_PSEUDOCOUNTS, PseudocountModel};
-use crate::simd::em::{LANES, Lanes, exponentiate};
+use crate::simd::em::{GROUP_LANES, Group};
 use crate::{Alphabet, Result, simd};
 
 /// Pseudocounts while EM is under way, and before the optimum is sought.
@@ -130,9 +130,9 @@ impl ColumnCode {
 /// smoothed by substitution to each of the [`DIVERGENCES`]; and the background.
 struct TypicalColumns {
     /// log2 of each column's weight.
-    weights: Vec<Lanes>,
+    weights: Vec<Group>,
     /// For each letter, log2 of its probability in each column.
-    letters: Vec<Vec<Lanes>>,
+    letters: Vec<Vec<Group>>,
 }
 
 impl TypicalColumns {
@@ -163,13 +163,13 @@ impl TypicalColumns {
                 columns.push(((1.0 - BACKGROUND_WEIGHT) * pair / DIVERGENCES.len() as f64, column));
             }
         }
-        let in_lanes = |value: &dyn Fn(usize) -> f64, padding: f32| -> Vec<Lanes> {
+        let in_lanes = |value: &dyn Fn(usize) -> f64, padding: f32| -> Vec<Group> {
             let lane = |at: usize| {
                 if at < columns.len() { (value(at) as f32).log2() } else { padding }
             };
             (0..columns.len())
-                .step_by(LANES)
-                .map(|first| Lanes(std::array::from_fn(|i| lane(first + i))))
+                .step_by(GROUP_LANES)
+                .map(|first| Group(std::array::from_fn(|i| lane(first + i))))
                 .collect()
         };
         Self {
@@ -179,13 +179,8 @@ impl TypicalColumns {
     }
 
     fn log_probability(&self, counts: &[f64]) -> f64 {
-        let (level, mut bits) = (simd::level(), self.weights.clone());
         let seen = self.letters.iter().zip(counts).filter(|(_, count)| **count > 1e-6);
-        let best = simd::discover::add_multiples(
-            level,
-            seen.map(|(row, &count)| (&row[..], count as f32)),
-            &mut bits,
-        );
-        f64::from(best) + exponentiate(level, &mut bits, best).iter().sum::<f64>().log2()
+        let rows = seen.map(|(row, &count)| (&row[..], count as f32));
+        simd::discover::log_mixture(simd::level(), self.weights.clone(), rows)
     }
 }

@@ -10,6 +10,7 @@ use crate::discover::options::SiteModel;
 use crate::em::Occurrence;
 use crate::em::context::Context;
 use crate::em::engine::{Keep, Placement, Query, Tally};
+use crate::em::placement::SiteRate;
 use crate::sequences::Sample;
 
 /// With any number of sites, windows with smaller posterior odds are taken to hold none.
@@ -77,11 +78,12 @@ impl Model {
         // Counting by position takes tables as long as the longest sequence.
         let has_positions =
             !is_any_number && sample.longest <= 20_000 && (full || !self.positions.is_flat());
+        let site_rate = SiteRate::new(self.rate, LEAST_ODDS, self.strands);
         let query = Query {
             motif: &self.matrix,
             context: Context::Coded(&corpus.lengths),
             placement: match is_any_number {
-                true => Placement::AnyNumber([self.rate, LEAST_ODDS]),
+                true => Placement::AnyNumber(&site_rate),
                 false => Placement::AtMostOne(&occurrence),
             },
             position: has_positions.then_some(&weight),
