@@ -323,13 +323,13 @@ impl<'a> Task<'a> {
         let scale = slot.weights.scale as f32;
         for stretch in &slot.windows.stretches {
             let values = &slot.windows.values[stretch.groups.clone()];
-            let lanes = kernels::lanes_above(simd, values, least_odds, &mut self.lanes);
-            self.tally.sites.extend(lanes.iter().map(|&lane| lane as usize).map(|lane| {
+            for &lane in kernels::lanes_above(simd, values, least_odds, &mut self.lanes) {
+                let lane = lane as usize;
                 let (start, strand) = slot.windows.locate(stretch, lane);
                 let posterior = values[lane / GROUP_LANES].0[lane % GROUP_LANES] * scale;
                 let (sequence, start) = (slot.at.sequence as u32, start as u32);
-                Window { sequence, start, strand, posterior }
-            }));
+                self.tally.sites.push(Window { sequence, start, strand, posterior });
+            }
         }
     }
 

@@ -26,9 +26,13 @@ impl Place<'_> {
         &self.sequences.all_codes()[self.span.clone()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn heed_monitor(&self) -> Result<()> {
-        self.monitor.map_or(Ok(()), |monitor| monitor.check())
+        // `map_or` would build and copy a whole error value for every short sequence.
+        if let Some(monitor) = self.monitor {
+            monitor.check()?;
+        }
+        Ok(())
     }
 
     /// Appends zeros until there are `length` values. Touching new memory takes time too.
@@ -96,14 +100,14 @@ impl Windows {
     }
 
     /// The groups in use.
-    #[inline]
+    #[inline(always)]
     pub fn all_values(&mut self) -> &mut [Group] {
         let used = self.stretches.last().map_or(0, |stretch| stretch.groups.end);
         &mut self.values[..used]
     }
 
     /// The start and strand of a lane, numbered through the stretch's groups.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, stretch: &Stretch, lane: usize) -> (usize, Strand) {
         let (vector, lane) = (lane / LANES, lane % LANES);
         let start = stretch.origin + (vector << self.shift) + (lane & ((1 << self.shift) - 1));

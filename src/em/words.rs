@@ -56,7 +56,7 @@ impl Words {
     }
 
     /// The words under a stretch.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, stretch: &Stretch) -> Text<'_> {
         let shift = self.length.trailing_zeros();
         Text {
@@ -68,7 +68,7 @@ impl Words {
     }
 
     /// What rules out the lanes of a stretch's first and last group that are not among its starts.
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, Stretch { starts, origin, .. }: &Stretch) -> [&Group; 2] {
         let within_group = (GROUP << self.vector_shift()) - 1;
         [
