@@ -5,6 +5,7 @@
 
 pub(crate) mod discover;
 pub(crate) mod em;
+pub(crate) mod pairs;
 pub(crate) mod pseudocount;
 pub(crate) mod purge;
 pub(crate) mod scan;

@@ -13,6 +13,8 @@ use crate::{Strand, complement};
 pub(super) const REACH: usize = 44;
 /// The code of a letter that is ambiguous, a copy, or past the sequence's end.
 const UNKNOWN: u8 = 4;
+/// The numbers of neighbouring offsets that a word may prefer.
+const SPREADS: [usize; 3] = [1, 3, 5];
 /// A word must also stand out by so many bits from the offsets near its own, or it marks a mere trend.
 const LOCAL_BITS: f32 = 6.0;
 
@@ -101,10 +103,14 @@ impl Flanks {
             }
         }
         let (totals, least_bits) = (running_sums(&totals), ((words * places) as f32).log2() - 2.0);
+        let between =
+            |sums: &[f32; REACH + 1], part: &Range<usize>| sums[part.end] - sums[part.start];
+        let shares = SPREADS.map(|spread| {
+            let share = |first: usize| between(&totals, &(first..first + spread)) / totals[places];
+            (0..=places - spread).map(share).collect::<Vec<_>>()
+        });
         let lead = |(word, counts): (usize, &[f32; REACH])| {
             let counts = running_sums(counts);
-            let between =
-                |sums: &[f32; REACH + 1], part: &Range<usize>| sums[part.end] - sums[part.start];
             // The bits by which a word is commoner at some offsets than around them.
             let excess = |offsets: &Range<usize>, around: Range<usize>| {
                 let (count, share) = (
@@ -121,14 +127,18 @@ impl Flanks {
                     0.0
                 }
             };
-            // No offsets can do better than the five with the most.
-            let most =
-                counts.iter().zip(&counts[5..]).fold(0.0, |most, (from, to)| (to - from).max(most));
-            if most * (places as f32).log2() < least_bits {
-                return None;
-            }
             let mut best = (least_bits, 0..0);
-            for spread in [1, 3, 5] {
+            for (spread, shares) in SPREADS.into_iter().zip(&shares) {
+                // Half of χ² is a bound on the nats, which nearly every word is under at all offsets.
+                let could_lead = |((from, to), share): ((&f32, &f32), &f32)| {
+                    let expected = counts[places] * share;
+                    LOG2_E * (to - from - expected).max(0.0).powi(2) > 2.0 * least_bits * expected
+                };
+                let offsets = counts.iter().zip(&counts[spread..]).zip(shares);
+                if counts[places] < 2.0 || !offsets.fold(false, |any, each| any | could_lead(each))
+                {
+                    continue;
+                }
                 // What is fixed right beside a motif is its own flank.
                 for first in if spread == 1 { LEAST_GAP } else { 0 }..=places - spread {
                     let offsets = first..first + spread;

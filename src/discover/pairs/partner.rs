@@ -12,6 +12,8 @@ use super::LEAST_GAP;
 use super::flanks::{Flanks, Lead, REACH};
 use crate::discover::sites::column_bits;
 use crate::mdl::exact_model_length;
+use crate::simd;
+use crate::simd::pairs::{ByCode, GAP_LANES, Gaps, count_gaps, multiply_odds, weigh_gaps};
 
 /// Columns that are added on each side of a word, and gaps on each side of those it prefers.
 const PADDING: usize = 4;
@@ -22,9 +24,8 @@ const LEAST_BITS: f64 = 2.5;
 const LEAST_HEIGHT: f64 = 0.15;
 /// Gaps that are rarer than this are not listed.
 const LEAST_PROBABILITY: f64 = 0.04;
-
-/// A weight for each gap. They add up to 1.
-type Gaps = [f32; REACH];
+/// Gaps with a smaller posterior are not counted.
+const LEAST_POSTERIOR: f32 = 0.003;
 
 pub(super) struct Partner {
     /// As it reads away from the motif.
@@ -38,6 +39,7 @@ pub(super) struct Partner {
 #[derive(Clone)]
 struct Fit {
     matrix: Array2<f64>,
+    /// In each, the gaps' weights add up to 1.
     components: Vec<Gaps>,
     /// What they leave of 1 is the share of the flanks that have no partner.
     weights: Vec<f32>,
@@ -60,8 +62,7 @@ pub(super) fn fit(flanks: &Flanks, lead: &Lead) -> Option<Partner> {
     let gaps = around(gaps);
     let mut elsewhere = Fit::new(matrix.clone(), (0..REACH).map(only).collect());
     elsewhere.weigh(&elsewhere.odds(&flanks.elsewhere, composition), 6);
-    let decay =
-        |letters: f32| normalised(std::array::from_fn(|gap| (-(gap as f32) / letters).exp()));
+    let decay = |letters: f32| normalised(by_gap(|gap| (-(gap as f32) / letters).exp()));
     let chance = vec![decay(f32::INFINITY), decay(10.0), decay(3.0), normalised(elsewhere.prior())];
     let paired = Fit::new(matrix, gaps.clone().map(only).chain(chance.clone()).collect());
     let paired = paired.refined(rows, composition, 3);
@@ -131,13 +132,20 @@ pub(super) fn best_columns(columns: Range<usize>, gain: impl Fn(usize) -> f64) -
     runs.max_by(|a, b| total(a).total_cmp(&total(b))).unwrap_or(columns)
 }
 
+/// A value for each gap within reach, and 0 for the others.
+fn by_gap(value: impl Fn(usize) -> f32) -> Gaps {
+    let mut gaps = Gaps::default();
+    (0..REACH).for_each(|gap| gaps.as_flattened_mut()[gap] = value(gap));
+    gaps
+}
+
 fn only(gap: usize) -> Gaps {
-    std::array::from_fn(|other| f32::from(other == gap))
+    by_gap(|other| f32::from(other == gap))
 }
 
 fn normalised(gaps: Gaps) -> Gaps {
-    let total = gaps.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-    gaps.map(|weight| weight / total)
+    let total = gaps.as_flattened().iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    by_gap(|gap| gaps.as_flattened()[gap] / total)
 }
 
 impl Fit {
@@ -149,53 +157,55 @@ impl Fit {
     /// The probability of a partner at each gap.
     fn prior(&self) -> Gaps {
         let mixed = self.components.iter().zip(&self.weights);
-        std::array::from_fn(|gap| mixed.clone().map(|(gaps, weight)| weight * gaps[gap]).sum())
+        by_gap(|gap| mixed.clone().map(|(gaps, weight)| weight * gaps.as_flattened()[gap]).sum())
     }
 
-    /// The gaps that any component allows.
-    fn support(&self) -> Range<usize> {
-        let is_allowed = |gap: &usize| self.components.iter().any(|gaps| gaps[*gap] > 0.0);
-        (0..REACH).find(is_allowed).unwrap_or(0)
-            ..(0..REACH).rfind(is_allowed).map_or(0, |last| last + 1)
+    /// The gaps that any component allows, cut where a vector ends.
+    fn support(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_allowed =
+            |gap: &usize| self.components.iter().any(|gaps| gaps.as_flattened()[*gap] > 0.0);
+        (0..REACH).step_by(GAP_LANES).filter_map(move |first| {
+            let mut gaps = first..first + GAP_LANES;
+            Some(gaps.clone().find(is_allowed)?..gaps.rfind(is_allowed)? + 1)
+        })
+    }
+
+    /// A table of one `value`, for the places that a partner at some `gaps` of one vector covers.
+    fn table(&self, gaps: &Range<usize>, value: f32) -> Vec<ByCode> {
+        vec![[[value; GAP_LANES]; 8]; gaps.len() + self.matrix.nrows() - 1]
     }
 
     /// The odds of a partner at each gap of each flank. An unknown letter says nothing.
     fn odds(&self, rows: &[[u8; REACH]], composition: &[f64; 4]) -> Vec<Gaps> {
-        let ratio = |row: ndarray::ArrayView1<f64>| -> [f32; 8] {
-            std::array::from_fn(|code| {
-                row.get(code).map_or(1.0, |p| (p / composition[code]) as f32)
-            })
-        };
-        let (columns, support): (Vec<_>, _) =
-            (self.matrix.rows().into_iter().map(ratio).collect(), self.support());
-        let of_row = |row: &[u8; REACH]| {
-            let mut odds = [1.0; REACH];
-            for (column, first) in columns.iter().zip(support.start..REACH) {
-                let pairs = odds[support.clone()].iter_mut().zip(&row[first..]);
-                pairs.for_each(|(odds, &code)| *odds *= column[usize::from(code & 7)]);
+        let ratios = (&self.matrix / &aview1(composition)).mapv(|ratio| ratio as f32);
+        let mut odds = vec![Gaps::default(); rows.len()];
+        for gaps in self.support() {
+            let mut table = self.table(&gaps, 1.0);
+            for ((column, base), &ratio) in ratios.indexed_iter() {
+                let cells = table[column..].iter_mut().zip(gaps.clone());
+                cells.for_each(|(rows, gap)| rows[base][gap % GAP_LANES] = ratio);
             }
-            odds
-        };
-        rows.iter().map(of_row).collect()
+            multiply_odds(
+                simd::level(),
+                rows,
+                (gaps.start / GAP_LANES, gaps.start),
+                &table,
+                &mut odds,
+            );
+        }
+        odds
     }
 
     /// Steps of EM on the weights alone. Returns the likelihood of each flank before the last.
     fn weigh(&mut self, odds: &[Gaps], steps: usize) -> Vec<f32> {
-        let (support, mut likelihoods) = (self.support(), vec![1.0; odds.len()]);
+        let mut likelihoods = vec![1.0; odds.len()];
         for _ in 0..steps {
-            let (prior, mut pulls) = (self.prior(), [0.0; REACH]);
-            let none = (1.0 - prior.iter().sum::<f32>()).max(1e-6);
-            for (odds, likelihood) in odds.iter().zip(&mut likelihoods) {
-                let odds = &odds[support.clone()];
-                *likelihood = none + aview1(odds).dot(&aview1(&prior[support.clone()]));
-                let scale = likelihood.recip();
-                pulls[support.clone()]
-                    .iter_mut()
-                    .zip(odds)
-                    .for_each(|(pull, odds)| *pull += odds * scale);
-            }
+            let prior = self.prior();
+            let none = (1.0 - prior.as_flattened().iter().sum::<f32>()).max(1e-6);
+            let pulls = weigh_gaps(simd::level(), odds, &prior, none, &mut likelihoods);
             for (weight, gaps) in self.weights.iter_mut().zip(&self.components) {
-                *weight *= aview1(gaps).dot(&aview1(&pulls)) / odds.len() as f32;
+                *weight *= aview1(gaps.as_flattened()).dot(&aview1(pulls.as_flattened()))
+                    / odds.len() as f32;
             }
         }
         likelihoods
@@ -206,26 +216,28 @@ impl Fit {
         for step in 1..=steps {
             let odds = self.odds(rows, composition);
             self.weigh(&odds, 3);
-            let (prior, support) = (self.prior(), self.support());
+            let prior = self.prior();
             let likelihoods = self.weigh(&odds, 1);
             if step == steps {
                 self.gain_bits = likelihoods.iter().map(|&each| f64::from(each.log2())).sum();
                 break;
             }
-            let mut counts = vec![[0.0; 8]; self.matrix.nrows()];
-            for ((row, odds), likelihood) in rows.iter().zip(&odds).zip(likelihoods) {
-                for gap in
-                    support.clone().filter(|&gap| prior[gap] * odds[gap] > 0.003 * likelihood)
-                {
-                    let posterior = prior[gap] * odds[gap] / likelihood;
-                    counts
-                        .iter_mut()
-                        .zip(&row[gap..])
-                        .for_each(|(counts, &code)| counts[usize::from(code & 7)] += posterior);
+            let mut counts =
+                Array2::from_shape_fn(self.matrix.dim(), |(_, base)| composition[base]);
+            for gaps in self.support() {
+                let (mut table, place) =
+                    (self.table(&gaps, 0.0), (gaps.start / GAP_LANES, gaps.start));
+                let (found, prior) = ((&odds[..], &likelihoods[..]), (&prior, LEAST_POSTERIOR));
+                count_gaps(simd::level(), rows, place, found, prior, &mut table);
+                for ((column, base), count) in counts.indexed_iter_mut() {
+                    let cells = table[column..].iter().zip(gaps.clone());
+                    *count += cells
+                        .map(|(rows, gap)| f64::from(rows[base][gap % GAP_LANES]))
+                        .sum::<f64>();
                 }
             }
-            for (mut row, counts) in self.matrix.rows_mut().into_iter().zip(counts) {
-                row.assign(&(aview1(&counts[..4]).mapv(f64::from) + aview1(composition)));
+            self.matrix = counts;
+            for mut row in self.matrix.rows_mut() {
                 row /= row.sum();
             }
         }
