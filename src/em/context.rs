@@ -38,6 +38,11 @@ impl CodeLengths {
         outcome
     }
 
+    /// Entry `i` is the sum of the lengths before letter `i`.
+    pub fn totals(&self) -> &[i32] {
+        &self.totals
+    }
+
     /// The bits of each letter in a range.
     pub fn each(&self, letters: std::ops::Range<usize>) -> impl Iterator<Item = f64> {
         let ends = self.totals[letters.start..=letters.end].windows(2);

@@ -1,10 +1,15 @@
-//! Kernels of discovery: background code lengths, and the comparison of all pairs of windows.
+//! Kernels of discovery: background code lengths, the columns around sites, and the comparison of
+//! all pairs of windows.
+
+use std::ops::Range;
 
 use fearless_simd::{f32x16, i16x32, i32x16, prelude::*};
 
-use super::em::{Group, exponentiate};
+use super::em::{Group, bits_between, exponentiate};
 use super::{Level, dispatch};
 
+/// Columns that one vector sums.
+pub(crate) const COLUMN_LANES: usize = 16;
 /// Seeds that one vector compares.
 pub(crate) const SEED_LANES: usize = 32;
 
@@ -65,6 +70,59 @@ pub(crate) fn log_mixture<'a>(
     })
 }
 
+/// The letters around a site.
+pub(crate) struct Surroundings {
+    /// The place of the first column, which may lie before the first letter.
+    pub origin: isize,
+    /// The columns that have a letter.
+    pub columns: Range<usize>,
+    pub weight: f32,
+}
+
+/// Adds each site's weight to the counts of its letters, and that times their bits by the running
+/// `totals`. For each vector of columns, `sums` has `size` rows of counts and then one of bits.
+pub(crate) fn sum_columns(
+    level: Level,
+    (codes, totals): (&[u8], &[i32]),
+    sites: &[Surroundings],
+    size: usize,
+    sums: &mut [[f32; COLUMN_LANES]],
+) {
+    dispatch!(level, simd => {
+        let (zeros, lanes) = (f32x16::splat(simd, 0.0), i32x16::from_fn(simd, |lane| lane as i32));
+        for site in sites {
+            for (vector, rows) in sums.chunks_exact_mut(size + 1).enumerate() {
+                let first = vector * COLUMN_LANES;
+                let (columns, at) = (lanes + first as i32, site.origin + first as isize);
+                let has_letter = columns.simd_ge(site.columns.start as i32)
+                    & columns.simd_lt(site.columns.end as i32);
+                let weights = has_letter.select(f32x16::splat(simd, site.weight), zeros);
+                let letters = i32x16::load_array(simd, from_place(codes, at).map(i32::from));
+                for (letter, row) in rows[..size].iter_mut().enumerate() {
+                    let own = letters.simd_eq(letter as i32).select(weights, zeros);
+                    *row = *(f32x16::load_array_ref(simd, row) + own);
+                }
+                let bits = bits_between(simd, &from_place(totals, at), &from_place(totals, at + 1));
+                rows[size] = *bits.mul_add(weights, f32x16::load_array_ref(simd, &rows[size]));
+            }
+        }
+    })
+}
+
+/// The values from a place on, with zeros for those that lie outside.
+#[inline(always)]
+fn from_place<T: Copy + Default>(values: &[T], place: isize) -> [T; COLUMN_LANES] {
+    #[cold]
+    fn padded<T: Copy + Default>(values: &[T], place: isize) -> [T; COLUMN_LANES] {
+        let value = |lane: usize| values.get(lane.wrapping_add_signed(place)).copied();
+        std::array::from_fn(|lane| value(lane).unwrap_or_default())
+    }
+    match values.get(place as usize..).and_then(<[T]>::first_chunk) {
+        Some(whole) => *whole,
+        None => padded(values, place),
+    }
+}
+
 /// Scores every window of `target` against every seed window, and raises `best` to the results.
 ///
 /// `profiles[a][i]` is the score of letter `a` against the seeds' letter `i`, and `bonuses[j]` is
@@ -123,6 +181,27 @@ mod tests {
             for (&units, &p) in out.iter().zip(&probabilities) {
                 assert!((f64::from(units) + 65_536.0 * f64::from(p).log2()).abs() < 0.8);
             }
+        }
+    }
+
+    #[test]
+    fn column_sums_match_a_loop_over_the_letters_on_every_level() {
+        let codes: Vec<u8> = (0..50u32).map(|at| (at * at / 3 % 4) as u8).collect();
+        let totals: Vec<i32> = (0..=50).map(|at| at * at * 4096).collect();
+        let sites = [(-5, 5..20, 0.5), (10, 0..32, 1.0), (30, 3..20, 0.25)]
+            .map(|(origin, columns, weight)| Surroundings { origin, columns, weight });
+        let mut expected = [[0.0; COLUMN_LANES]; 10];
+        for site in &sites {
+            for column in site.columns.clone() {
+                let (at, rows) = (column.wrapping_add_signed(site.origin), column / 16 * 5);
+                expected[rows + usize::from(codes[at])][column % 16] += site.weight;
+                expected[rows + 4][column % 16] += site.weight * (2 * at + 1) as f32 / 16.0;
+            }
+        }
+        for &level in crate::simd::levels() {
+            let mut sums = [[0.0; COLUMN_LANES]; 10];
+            sum_columns(level, (&codes, &totals), &sites, 4, &mut sums);
+            assert_eq!(sums, expected);
         }
     }
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use ndarray::{Array2, aview1};
 use rayon::prelude::*;
 
-use crate::complement;
 use crate::discover::corpus::Corpus;
 use crate::discover::objective::sequences::SequenceCode;
 use crate::discover::options::Rules;
 use crate::em::engine::Window;
 use crate::sequences::Runs;
-use crate::sums::add_to;
+use crate::simd::discover::{COLUMN_LANES, Surroundings, sum_columns};
+use crate::{Strand, complement, simd};
 
 /// The open letters in and around a motif's sites.
 pub(super) struct Frame {
@@ -32,39 +32,45 @@ impl Frame {
         margin: usize,
     ) -> Self {
         let (columns, size) = (width + 2 * margin, corpus.composition.len());
-        // One set of sums for each strand, in the order of the forward strand.
-        let zeros = |length: usize| [(); 2].map(|()| vec![0.0; length]);
-        let sum = |sites: &[Window]| {
-            let (mut counts, mut bits) = (zeros(columns * size), zeros(columns));
-            for site in sites {
-                let (start, weight) = (site.start as usize, f64::from(site.posterior));
-                let around = start.saturating_sub(margin)..start + width + margin;
-                let mut runs = runs.within(site.sequence as usize, around);
-                let Some(run) = runs.find(|run| run.contains(&start)) else { continue };
-                let (skipped, strand) = (run.start + margin - start, site.strand as usize);
-                let rows = counts[strand][skipped * size..].chunks_exact_mut(size);
-                for (row, &code) in rows.zip(&corpus.codes()[run.clone()]) {
-                    row[usize::from(code)] += weight;
-                }
-                for (sum, length) in
-                    bits[strand][skipped..].iter_mut().zip(corpus.lengths.each(run))
-                {
-                    *sum += weight * length;
-                }
-            }
-            [counts, bits]
+        let surroundings = |site: &Window| {
+            let start = site.start as usize;
+            let around = start.saturating_sub(margin)..start + width + margin;
+            let run =
+                runs.within(site.sequence as usize, around).find(|run| run.contains(&start))?;
+            Some(Surroundings {
+                origin: start as isize - margin as isize,
+                columns: run.start + margin - start..run.end + margin - start,
+                weight: site.posterior,
+            })
         };
-        let mut sums = [zeros(columns * size), zeros(columns)];
-        for part in sites.par_chunks(1024).map(sum).collect::<Vec<_>>() {
-            let pairs = sums.as_flattened_mut().iter_mut().zip(part.as_flattened());
-            pairs.for_each(|(sum, part)| add_to(sum, part));
-        }
-        let [counts, bits] = sums;
-        let both = |[forward, reverse]: &[Vec<f64>; 2], at: usize| {
-            forward[at] + reverse[reverse.len() - 1 - at]
+        // One set of sums for each strand, in the order of the forward strand.
+        let sum = |sites: &[Window]| {
+            let mut by_strand = [Vec::new(), Vec::new()];
+            sites
+                .iter()
+                .for_each(|site| by_strand[site.strand as usize].extend(surroundings(site)));
+            by_strand.map(|sites| {
+                let mut sums =
+                    vec![[0.0; COLUMN_LANES]; columns.div_ceil(COLUMN_LANES) * (size + 1)];
+                let letters = (corpus.codes(), corpus.lengths.totals());
+                sum_columns(simd::level(), letters, &sites, size, &mut sums);
+                sums
+            })
+        };
+        let parts: Vec<_> = sites.par_chunks(1024).map(sum).collect();
+        let on = |strand: Strand, column: usize, row: usize| -> f64 {
+            let row = column / COLUMN_LANES * (size + 1) + row;
+            parts
+                .iter()
+                .map(|part| f64::from(part[strand as usize][row][column % COLUMN_LANES]))
+                .sum()
+        };
+        let both = |column: usize, rows: [usize; 2]| {
+            on(Strand::Forward, column, rows[0])
+                + on(Strand::Reverse, columns - 1 - column, rows[1])
         };
         let counts = Array2::from_shape_fn((columns, size), |(column, letter)| {
-            both(&counts, column * size + letter)
+            both(column, [letter, size - 1 - letter])
         });
 
         // The chain was fitted with the sites in. Where they are much of the letters, even a random
@@ -76,7 +82,7 @@ impl Frame {
             .for_each(|column| around += &counts.row(column));
         let by_frequency = counts.dot(&(&around / around.sum()).mapv(|share| -share.log2()));
         let plain_bits =
-            (0..columns).map(|column| both(&bits, column).min(by_frequency[column])).collect();
+            (0..columns).map(|column| both(column, [size; 2]).min(by_frequency[column])).collect();
         Self { counts, motif, plain_bits }
     }
 
