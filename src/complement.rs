@@ -17,9 +17,11 @@ pub(crate) fn reverse_codes(codes: &[u8]) -> impl Iterator<Item = u8> {
 /// The reverse complement of a word of `length` bases, packed in two bits each.
 #[inline]
 pub(crate) fn reverse_word(word: usize, length: usize) -> usize {
-    const LOW_BITS: usize = usize::MAX / 3;
-    let mirrored = (!word).reverse_bits() >> (usize::BITS as usize - 2 * length);
-    (mirrored & LOW_BITS) << 1 | mirrored >> 1 & LOW_BITS
+    const LOW_BASES: usize = usize::MAX / 5;
+    const LOW_HALVES: usize = usize::MAX / 17;
+    let bytes = (!word).swap_bytes();
+    let halves = (bytes & LOW_HALVES) << 4 | bytes >> 4 & LOW_HALVES;
+    ((halves & LOW_BASES) << 2 | halves >> 2 & LOW_BASES) >> (usize::BITS as usize - 2 * length)
 }
 
 /// The reverse complement of one or more rows that each have a value for every base.

@@ -122,10 +122,9 @@ impl<'a> Index<'a> {
             for ([forward, reverse], last) in
                 rolling_with_reverse(codes, length, shift).zip(first + length - 1..)
             {
-                let flipped = self.two_strands & (reverse < forward);
+                let least = forward.min(reverse | if self.two_strands { 0 } else { u64::MAX });
                 // Fibonacci hashing: the factor is 2^64 over the golden ratio.
-                let hash =
-                    if flipped { reverse } else { forward }.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let (hash, flipped) = (least.wrapping_mul(0x9e37_79b9_7f4a_7c15), least != forward);
                 words[kept] = Word { hash, last: last as u32, flipped };
                 kept += usize::from(hash < u64::MAX / SPARSITY);
             }
@@ -165,7 +164,7 @@ impl<'a> Index<'a> {
                     let (slot, entry) = self.slot(word);
                     let first = slot.load(Ordering::Relaxed);
                     let (here, flipped) = (word.last as usize, (first ^ entry) & 1 == 1);
-                    if first == entry || (first ^ entry) as u32 > 1 || here < open.start {
+                    if (first == entry) | ((first ^ entry) as u32 > 1) | (here < open.start) {
                         continue;
                     }
                     let there =

@@ -27,12 +27,14 @@ pub(in crate::discover) struct ColumnCode {
     substitution: Option<&'static PseudocountModel>,
     /// Of the sequences, before any sites were hidden.
     pub composition: Vec<f64>,
+    /// The pseudocounts that follow it, once they have been needed.
+    plain: OnceLock<PseudocountModel>,
 }
 
 impl ColumnCode {
     pub fn new(alphabet: &Alphabet, composition: &[f64]) -> Self {
         let substitution = (*alphabet == Alphabet::Protein).then(PseudocountModel::blosum62);
-        Self { substitution, composition: composition.to_vec() }
+        Self { substitution, composition: composition.to_vec(), plain: OnceLock::new() }
     }
 
     /// The bits of a column's letters, the model's included.
@@ -104,12 +106,11 @@ impl ColumnCode {
 
     /// Probabilities to report, with the pseudocounts that describe each column in the fewest bits.
     pub fn final_estimate(&self, counts: &Array2<f64>) -> Result<Array2<f64>> {
-        let plain;
-        let model = match self.substitution {
+        let model = match self.substitution.or(self.plain.get()) {
             Some(model) => model,
             None => {
-                plain = PseudocountModel::from_background(&self.composition)?;
-                &plain
+                let model = PseudocountModel::from_background(&self.composition)?;
+                self.plain.get_or_init(|| model)
             }
         };
         let mut motif = self.working_estimate(counts);

@@ -93,26 +93,26 @@ impl<'a> Objective<'a> {
         Ok(self.columns.working_estimate(&model.tied(&counts)))
     }
 
-    /// The bits that a motif is credited with, given its fit to all the sequences.
+    /// The bits that a motif is credited with, given a fit to all the sequences that lists its windows.
     ///
     /// The letters have paid for its matrix, so on the labels it pays for a second rate alone.
     pub fn worth(&self, fit: &Fit) -> Result<f64> {
         let Some(negatives) = &self.negatives else { return Ok(fit.bits_saved) };
-        let excess = |model: &Model| -> Result<f64> {
-            let rates = |set: &Corpus| -> Result<Rates> {
-                Ok(Fit {
-                    tally: model.weigh(set, &set.all)?,
-                    model: model.clone(),
-                    bits_saved: 0.0,
-                }
+        let rates = |model: &Model, set: &Corpus| -> Result<Rates> {
+            Ok(Fit { tally: model.weigh(set, &set.all)?, model: model.clone(), bits_saved: 0.0 }
                 .rates())
-            };
-            let (here, there) = rayon::join(|| rates(&self.corpus), || rates(negatives));
+        };
+        let excess = |model: &Model| -> Result<f64> {
+            let (here, there) =
+                rayon::join(|| rates(model, &self.corpus), || rates(model, negatives));
             Ok(here?.excess_over(&there?))
         };
         // Only the rate may differ between the sets, and it must be free to.
         let model = Model { rate: fit.model.rate.min(0.5), ..fit.model.with_free_rate() };
-        let mut label_bits = excess(&model)?;
+        let mut label_bits = match model.rate == fit.model.rate {
+            true => fit.rates().excess_over(&rates(&model, negatives)?),
+            false => excess(&model)?,
+        };
         // A matrix suits the set that it was fitted to, by up to about a bit for each cell. Where
         // that could decide, it is fitted to both.
         if (0.0..model.matrix.len() as f64).contains(&label_bits) {

@@ -2,11 +2,10 @@
 
 use std::f64::consts::LOG2_E;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
 use super::{Classifier, Derivatives, Examples, LEVELS_PER_NAT, LINK_PRIOR};
 use crate::discover::objective::minimise::minimise;
-use crate::{Strand, complement};
 
 /// For each listed window: the slope and curvature of the log-likelihood in its score, and its
 /// posterior of being a site.
@@ -90,31 +89,28 @@ impl Examples<'_> {
         for terms in &mut terms[self.positive_windows..] {
             terms[2] = 0.0;
         }
-        let mut sums = Array2::from_elem((width + 2 * margin, size), [0.0; 3]);
-        for (index, (window, terms)) in
-            self.windows.iter().zip(&terms).enumerate().take_while(|_| margin > 0)
-        {
-            let (corpus, start) = (
-                self.code.sides[usize::from(index >= self.positive_windows)].corpus,
-                window.start as usize,
-            );
-            let span = corpus.sequences.span(window.sequence as usize);
-            for at in (start.saturating_sub(margin).max(span.start)..start)
-                .chain(start + width..span.end.min(start + width + margin))
-            {
-                let (column, code) = (at + margin - start, usize::from(corpus.codes()[at]));
-                let cell = if window.strand == Strand::Reverse {
-                    (sums.nrows() - 1 - column, usize::from(complement::base(code as u8)))
-                } else {
-                    (column, code)
-                };
-                if let Some(sums) = sums.get_mut(cell) {
+        // For each strand, in the order of the forward strand, and with a cell for ambiguous letters.
+        let columns = width + 2 * margin;
+        let mut sums = [(); 2].map(|()| vec![[0.0; 3]; columns * (size + 1)]);
+        for (index, (window, terms)) in self.windows.iter().zip(&terms).enumerate() {
+            let corpus = self.code.sides[usize::from(index >= self.positive_windows)].corpus;
+            let (start, span) =
+                (window.start as usize, corpus.sequences.span(window.sequence as usize));
+            let before = start.saturating_sub(margin).max(span.start)..start;
+            for flank in [before, start + width..span.end.min(start + width + margin)] {
+                let rows = &mut sums[window.strand as usize]
+                    [(flank.start + margin - start) * (size + 1)..];
+                for (column, &code) in corpus.codes()[flank].iter().enumerate() {
+                    let sums = &mut rows[column * (size + 1) + usize::from(code)];
                     *sums = std::array::from_fn(|term| sums[term] + terms[term]);
                 }
             }
         }
         let [slopes, curvatures, counts] = [0, 1, 2].map(|term| {
-            let mut all = sums.mapv(|sums| sums[term]);
+            let mut all = Array2::from_shape_fn((columns, size), |(column, letter)| {
+                let opposite = (columns - 1 - column) * (size + 1) + size - 1 - letter;
+                sums[0][column * (size + 1) + letter][term] + sums[1][opposite][term]
+            });
             all.slice_mut(ndarray::s![margin..margin + width, ..]).assign(&self.by_cell(
                 &terms,
                 term,
@@ -129,17 +125,19 @@ impl Examples<'_> {
     pub fn log_odds(&self, classifier: &Classifier) -> Vec<(usize, f64)> {
         let mut terms = vec![[0.0; 3]; self.windows.len()];
         self.nats(classifier, &mut terms);
-        let (rho, mut first) = (1.0 / (1.0 + (-classifier.link[3]).exp()), 0);
-        let of_example = |example: &super::Example| {
-            let own = std::mem::replace(&mut first, example.end)..example.end;
-            // The posteriors add up to X / (1 + X).
-            let presence: f64 = terms[own.clone()].iter().map(|terms| terms[2]).sum();
-            (
-                self.windows[own.start].sequence as usize,
-                -(1.0 - (1.0 - rho) * presence).max(1e-9).ln(),
-            )
+        // The posteriors add up to X / (1 + X).
+        let (rho, presence) = (1.0 / (1.0 + (-classifier.link[3]).exp()), self.by_example(&terms));
+        let of_example = |(example, presence): (&super::Example, f64)| {
+            (example.sequence as usize, -(1.0 - (1.0 - rho) * presence).max(1e-9).ln())
         };
-        self.examples.iter().map(of_example).collect()
+        self.examples.iter().zip(presence).map(of_example).collect()
+    }
+
+    /// Sums the last of the windows' terms for each example.
+    fn by_example(&self, terms: &[WindowTerms]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.examples.len()];
+        terms.iter().zip(&self.owners).for_each(|(terms, &owner)| sums[owner as usize] += terms[2]);
+        sums
     }
 
     /// The length of the labels, and the slopes and curvatures of their log-likelihood in the link.
@@ -166,16 +164,19 @@ impl Examples<'_> {
             nats -= count * each.probability.ln();
             add(count * each.slope, count * each.curvature, [0.0, 1.0, composition(level), 0.0]);
         }
-        let (scale, mut likelihood, mut first) = (bias.exp(), 1.0, 0);
-        for example in &self.examples {
-            let (terms, words) =
-                (&mut terms[first..example.end], &self.words[first * tables.len()..]);
-            let mut x = 0.0;
-            for (terms, words) in terms.iter_mut().zip(words.chunks_exact(tables.len())) {
-                let odds = tables.iter().zip(words).map(|(table, &word)| table[usize::from(word)]);
-                terms[2] = (odds.product::<f64>() * (scale * example.per_window)).min(1e100);
-                x += terms[2];
-            }
+        // The windows have loops of their own, since the number in a sequence cannot be predicted.
+        let (scale, mut likelihood) = (bias.exp(), 1.0);
+        for ((terms, words), &owner) in
+            terms.iter_mut().zip(self.words.chunks_exact(tables.len())).zip(&self.owners)
+        {
+            let odds = tables.iter().zip(words).map(|(table, &word)| table[usize::from(word)]);
+            terms[2] = (odds.product::<f64>() * (scale * self.examples[owner as usize].per_window))
+                .min(1e100);
+        }
+        let mut factors = vec![[0.0; 3]; self.examples.len()];
+        for ((example, x), factors) in
+            self.examples.iter().zip(self.by_example(terms)).zip(&mut factors)
+        {
             let base = match &mut bases[usize::from(example.level)] {
                 known if *known > 0.0 => *known,
                 unknown => {
@@ -183,7 +184,8 @@ impl Examples<'_> {
                     *unknown
                 }
             };
-            let (raised, lowered) = ((1.0 + x).recip(), (1.0 + rho * x).recip());
+            let both = ((1.0 + x) * (1.0 + rho * x)).recip();
+            let (raised, lowered) = (both * (1.0 + rho * x), both * (1.0 + x));
             let band = self.code.bands[usize::from(example.label)];
             let own = band.likelihood(base * (1.0 + x) * lowered);
             let (error, variance) = (own.slope, own.curvature);
@@ -191,18 +193,17 @@ impl Examples<'_> {
             if likelihood < 1e-150 {
                 nats -= std::mem::replace(&mut likelihood, 1.0).ln();
             }
-            let per_odds = (1.0 - rho) * raised * lowered;
+            let per_odds = (1.0 - rho) * both;
             add(
                 error,
                 variance,
                 [x * per_odds, 1.0, composition(example.level), -(1.0 - rho) * rho * x * lowered],
             );
-            for terms in terms {
-                let derivative = terms[2] * per_odds;
-                *terms =
-                    [error * derivative, variance * derivative * derivative, terms[2] * raised];
-            }
-            first = example.end;
+            *factors = [error * per_odds, variance * per_odds * per_odds, raised];
+        }
+        for (terms, &owner) in terms.iter_mut().zip(&self.owners) {
+            let ([slope, curvature, posterior], odds) = (factors[owner as usize], terms[2]);
+            *terms = [slope * odds, curvature * odds * odds, posterior * odds];
         }
         (nats - likelihood.ln(), slopes, curvatures)
     }
@@ -246,10 +247,11 @@ impl Examples<'_> {
             tables.iter_mut().zip(sums.axis_chunks_iter_mut(ndarray::Axis(0), self.per_word))
         {
             for column in (0..columns.nrows()).rev() {
+                let totals = columns.row_mut(column).into_slice().unwrap_or_default();
                 for prefix in 0..size.pow(column as u32) {
-                    let entries = ArrayView1::from(&table[prefix * size..][..size]);
-                    columns.row_mut(column).scaled_add(1.0, &entries);
-                    table[prefix] = entries.sum();
+                    let entries = &table[prefix * size..][..size];
+                    totals.iter_mut().zip(entries).for_each(|(total, entry)| *total += entry);
+                    table[prefix] = entries.iter().sum();
                 }
             }
         }

@@ -89,8 +89,7 @@ struct Example {
     level: u8,
     /// One over the number of its windows.
     per_window: f64,
-    /// Where its windows end in the list.
-    end: usize,
+    sequence: u32,
 }
 
 /// The windows that matter to one classifier, and to any near it.
@@ -102,6 +101,8 @@ pub(in crate::discover) struct Examples<'a> {
     /// The positives' windows come first.
     windows: Vec<Window>,
     positive_windows: usize,
+    /// The example of each window.
+    owners: Vec<u32>,
     /// Each window's letters on the motif's strand, as one byte for each `per_word` columns.
     words: Vec<u8>,
     per_word: usize,
@@ -136,6 +137,7 @@ impl<'a> LabelCode<'a> {
         };
         let tallies: Vec<_> = self.sides.par_iter().map(list).collect::<Result<_>>()?;
         let (mut examples, mut windows, mut words) = (Vec::new(), Vec::new(), Vec::new());
+        let mut owners = Vec::new();
         let mut others = vec![[0.0; 256]; self.bands.len()];
         let (mut everyone, mut positive_windows) = (others.clone(), 0);
         for ((side, tally), side_label) in self.sides.iter().zip(&tallies).zip(0..) {
@@ -173,12 +175,13 @@ impl<'a> LabelCode<'a> {
                         );
                     }
                     windows.push(*window);
+                    owners.push(examples.len() as u32);
                 }
                 let label = self.labels.get(sequence).copied().unwrap_or(side_label);
                 everyone[usize::from(label)][usize::from(level)] += 1.0;
                 if windows.len() > before {
                     let per_window = ((classifier.strands * all_starts) as f64).recip();
-                    examples.push(Example { label, level, per_window, end: windows.len() });
+                    examples.push(Example { label, level, per_window, sequence: sequence as u32 });
                 } else {
                     others[usize::from(label)][usize::from(level)] += 1.0;
                 }
@@ -197,15 +200,24 @@ impl<'a> LabelCode<'a> {
             code: self,
             examples: Vec::new(),
             others: in_use(everyone),
-            windows,
-            positive_windows,
-            words,
+            windows: Vec::new(),
+            positive_windows: 0,
+            owners: Vec::new(),
+            words: Vec::new(),
             per_word,
             plain_nats: 0.0,
         };
         let mut plain = Classifier { link: LINK_PRIOR[0], ..classifier.clone() };
         listed.plain_nats = -listed.fit(&mut plain, None) / LOG2_E;
-        Ok(Examples { examples, others: in_use(others), ..listed })
+        Ok(Examples {
+            examples,
+            others: in_use(others),
+            windows,
+            positive_windows,
+            owners,
+            words,
+            ..listed
+        })
     }
 
     /// The bits that state b and ρ.

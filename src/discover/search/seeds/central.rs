@@ -38,7 +38,8 @@ pub(in crate::discover::search) fn enriched(corpus: &Corpus, rules: &Rules) -> R
             f64::from(counts[word][part] + if other == word { 0 } else { counts[other][part] })
         });
         let excess = Excess::over_others(here, there, outside / inside);
-        (word <= other && excess.stands_out(size)).then_some((excess.bits, (word, excess)))
+        (word <= other && excess.bits >= Excess::least_bits(size))
+            .then_some((excess.bits, (word, excess)))
     };
     let seed = |(word, excess)| {
         let (letters, third): (Vec<_>, _) =

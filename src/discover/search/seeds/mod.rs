@@ -39,7 +39,7 @@ impl Excess {
     /// By giving the word its own Poisson rate.
     fn over_background(count: f64, expected: f64) -> Self {
         // Most words are within chance, and need no logarithm.
-        let is_high = count > expected && (count - expected).powi(2) > 2.0 * expected;
+        let is_high = (count - expected).max(0.0).powi(2) > 2.0 * expected;
         let nats = if is_high { count * (count / expected).ln() - (count - expected) } else { 0.0 };
         Self { count, expected, bits: nats * LOG2_E }
     }
@@ -55,9 +55,9 @@ impl Excess {
         Self { count, expected: in_others / ratio, bits }
     }
 
-    /// Whether it is as good as the luckiest of so many words would be, give or take two bits.
-    fn stands_out(&self, tried: usize) -> bool {
-        self.bits >= (tried as f64).log2() - 2.0
+    /// The bits of the luckiest of so many words, less two. A word with as many stands out.
+    fn least_bits(tried: usize) -> f64 {
+        (tried as f64).log2() - 2.0
     }
 }
 

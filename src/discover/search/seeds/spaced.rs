@@ -52,7 +52,7 @@ pub(in crate::discover::search) fn enriched(corpus: &Corpus, rules: &Rules) -> R
         if let Some(gap) = allowed.max_by(|a, b| excess(a).total_cmp(&excess(b))) {
             let excess = Excess::over_background(by_gap[gap], expected(gap));
             // An expectation that is itself a count makes luck about four times as likely.
-            if excess.stands_out(4 * TRIPLETS * TRIPLETS * GAPS) {
+            if excess.bits >= Excess::least_bits(4 * TRIPLETS * TRIPLETS * GAPS) {
                 scored.push((excess.bits, (pair, gap + 1, excess)));
             }
         }

@@ -19,9 +19,6 @@ const UNITS_PER_BIT: f32 = 256.0;
 /// Residuals are held within this many deviations, and shifted by it, so that their sums are positive.
 const MOST_RESIDUAL: f64 = 4.0;
 
-/// A word's excess on so many strands, unless it came less than twice.
-type Scorer<'a> = dyn Fn(usize, usize) -> Option<Excess> + 'a;
-
 /// The words of some sizes in bits that stand out, best first: against the background, and if
 /// `contrasts` are wanted, against the control.
 pub(in crate::discover::search) fn enriched(
@@ -53,8 +50,8 @@ pub(in crate::discover::search) fn enriched(
         };
         let wanted = contrasts && control.is_some();
         Ok([
-            table.best(objective, &against_background, false),
-            if wanted { table.best(objective, &against_control, false) } else { Vec::new() },
+            table.best(objective, against_background, false),
+            if wanted { table.best(objective, against_control, false) } else { Vec::new() },
         ])
     });
     let mut lists = [Vec::new(), Vec::new()];
@@ -87,7 +84,7 @@ pub(in crate::discover::search) fn ranked(
                 let bits = 0.5 * LOG2_E * sum.max(0.0).powi(2) / count;
                 Some(Excess { count: count + sum, expected: count, bits })
             };
-            table.best(objective, &scorer, takes_any).into_iter().map(move |seed| (effect, seed))
+            table.best(objective, scorer, takes_any).into_iter().map(move |seed| (effect, seed))
         };
         Ok([(Effect::Raises, 1.0), (Effect::Lowers, -1.0)].into_iter().flat_map(with).collect())
     });
@@ -152,16 +149,27 @@ impl Table {
     }
 
     /// The seeds of the hundred best words that stand out, or with `takes_any` that are in excess.
-    fn best(&self, objective: &Objective, scorer: &Scorer, takes_any: bool) -> Vec<Seed> {
+    /// `scorer` gives a word's excess on so many strands, unless it came less than twice.
+    fn best(
+        &self,
+        objective: &Objective,
+        scorer: impl Fn(usize, usize) -> Option<Excess>,
+        takes_any: bool,
+    ) -> Vec<Seed> {
         let (strands, shift) =
             (&objective.rules.strands, objective.corpus.sequences.alphabet().bits_per_letter());
+        let least_bits = Excess::least_bits(if takes_any { 5 } else { self.entries.len() });
+        let with_partner =
+            |word: usize| [word, self.partner(word, *strands.end())].map(|word| self.entries[word]);
+        // A word and its reverse complement are scored once, as the commoner of the two.
+        let (mut words, mut kept) = (vec![0; self.entries.len()], 0);
+        for word in 0..self.entries.len() {
+            let [entry, other] = with_partner(word);
+            words[kept] = word as u32;
+            kept += usize::from((entry >= other) & ((entry + other) >> COUNT_SHIFT >= 2));
+        }
         let score = |word: usize| {
-            let [entry, other] =
-                [word, self.partner(word, *strands.end())].map(|word| self.entries[word]);
-            // A word and its reverse complement are scored once, as the commoner of the two.
-            if entry < other || entry == 0 {
-                return None;
-            }
+            let [entry, other] = with_partner(word);
             let on = |strands: usize| {
                 scorer(word, strands).map(|excess| (excess.bits, (word, strands, excess)))
             };
@@ -172,8 +180,7 @@ impl Table {
                 .then(|| on(1))
                 .flatten()
                 .filter(|one| most.is_none_or(|two| one.0 > two.0 + 8.0));
-            let tried = if takes_any { 5 } else { self.entries.len() };
-            one.or(most).filter(|(_, (_, _, excess))| excess.stands_out(tried))
+            one.or(most).filter(|(bits, _)| *bits >= least_bits)
         };
         let seed = |(word, strands, own): (usize, usize, Excess)| {
             // The words one change away say which other letters the sites have.
@@ -196,7 +203,9 @@ impl Table {
                 self.letters,
             )
         };
-        top((0..self.entries.len()).filter_map(score).collect(), 100).map(seed).collect()
+        top(words[..kept].iter().filter_map(|&word| score(word as usize)).collect(), 100)
+            .map(seed)
+            .collect()
     }
 
     fn partner(&self, word: usize, strands: usize) -> usize {
@@ -204,6 +213,7 @@ impl Table {
     }
 
     /// The entries of a word, and on two strands of its reverse complement too, and their number.
+    #[inline]
     fn entry(&self, word: usize, strands: usize) -> (u64, f64) {
         match self.partner(word, strands) {
             other if other == word => (self.entries[word], 1.0),
@@ -212,16 +222,19 @@ impl Table {
     }
 
     /// `None` for a word that came less than twice.
+    #[inline]
     fn count(&self, word: usize, strands: usize) -> Option<f64> {
         Some((self.entry(word, strands).0 >> COUNT_SHIFT) as f64).filter(|&count| count >= 2.0)
     }
 
+    #[inline]
     fn sum(&self, word: usize, strands: usize) -> f32 {
         (self.entry(word, strands).0 & ((1 << COUNT_SHIFT) - 1)) as f32 / UNITS_PER_BIT
     }
 
     /// A word is expected by its probability where it was found, so words that merely suit the
     /// composition of their own sequences are no surprise.
+    #[inline]
     fn count_and_expected(&self, word: usize, strands: usize) -> Option<[f64; 2]> {
         let (count, spellings) = (self.count(word, strands)?, self.entry(word, strands).1);
         let bits = self.sum(word, strands);
