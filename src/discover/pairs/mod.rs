@@ -13,8 +13,9 @@ use super::objective::worth::Objective;
 use super::options::SiteModel;
 use super::results::{DiscoveredMotif, Pair, Repeat};
 use super::search::Found;
-use super::search::likeness::Known;
+use super::search::likeness::SAME_MOTIF;
 use super::sites::{CORE_BITS, Matcher, column_bits};
+use crate::motif::Shape;
 use crate::sequences::Runs;
 use crate::{Motif, Result, complement};
 use flanks::Flanks;
@@ -136,11 +137,6 @@ fn strongest_block(motif: &Motif, background: &[f64]) -> Array2<f64> {
 
 /// Whether `b` at its commonest gap spells what `a` does at any, as when each motif is an anchor.
 fn are_one_pair(objective: &Objective, a: &Pair, b: &Pair) -> bool {
-    let is_like = |a: &Array2<f64>, b: &Array2<f64>| {
-        let mut known = Known::new(&objective.reference, objective.rules);
-        known.add(a);
-        !known.is_new(b)
-    };
     let commonest = |pair: &Pair| {
         let gaps = pair.gaps.iter().zip(&pair.probabilities);
         gaps.max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |(gap, _)| *gap)
@@ -150,8 +146,8 @@ fn are_one_pair(objective: &Objective, a: &Pair, b: &Pair) -> bool {
             Array2::from_elem((pair.first.width() + gap + pair.second.width(), 4), 0.25);
         matrix.slice_mut(s![..pair.first.width(), ..]).assign(&pair.first.probabilities());
         matrix.slice_mut(s![pair.first.width() + gap.., ..]).assign(&pair.second.probabilities());
-        matrix
+        Shape::new(&matrix, &objective.reference, *objective.rules.strands.end())
     };
     let spelled = joined(b, commonest(b));
-    a.gaps.iter().any(|&gap| is_like(&joined(a, gap), &spelled))
+    a.gaps.iter().any(|&gap| spelled.likeness(&joined(a, gap)) >= SAME_MOTIF)
 }

@@ -6,11 +6,11 @@ use crate::discover::options::Rules;
 use crate::motif::Shape;
 
 /// Motifs more alike than this are one motif.
-const SAME_MOTIF: f32 = 0.8;
+pub(in crate::discover) const SAME_MOTIF: f32 = 0.8;
 
 /// Motifs that others are compared with.
 #[derive(Clone)]
-pub(in crate::discover) struct Known {
+pub(super) struct Known {
     shapes: Vec<Shape>,
     background: Vec<f64>,
     strands: usize,

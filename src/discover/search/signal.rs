@@ -12,6 +12,7 @@ use crate::discover::objective::ranks::Ranks;
 use crate::discover::objective::worth::Objective;
 use crate::discover::results::Effect;
 use crate::discover::sites::informative_columns;
+use crate::motif::Shape;
 use crate::{Motif, Result};
 
 /// Seeds that are tried before the search gives up.
@@ -148,9 +149,10 @@ fn from_letters(
     let (all, sample) = (&objective.corpus.all, objective.corpus.sample(FITTED_LETTERS));
     let code = objective.sequence_code(&sample);
     let fit = refine(&code, first_model(&code, seed), Effort { steps: 8, look_every: 2 })?;
-    let mut like_seed = Known::new(&objective.corpus.composition, objective.rules);
-    like_seed.add(&seed.matrix);
-    if fit.bits_saved <= 0.0 || like_seed.add_if_below(LIKE_SEED, &fit.model.matrix) {
+    let [reached, seed] = [&fit.model.matrix, &seed.matrix].map(|matrix| {
+        Shape::new(matrix, &objective.corpus.composition, *objective.rules.strands.end())
+    });
+    if fit.bits_saved <= 0.0 || reached.likeness(&seed) < LIKE_SEED {
         return Ok(None);
     }
     let matrix = objective.columns.final_estimate(&fit.model.tied(&fit.tally.motif))?;
