@@ -126,6 +126,10 @@ pub(super) struct Rules {
 }
 
 impl Rules {
+    pub fn widths(&self) -> RangeInclusive<usize> {
+        self.min_width..=self.max_width
+    }
+
     /// The bits that say which of the allowed widths a motif has.
     pub fn width_bits(&self) -> f64 {
         ((self.max_width - self.min_width + 1) as f64).log2()

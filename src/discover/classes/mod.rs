@@ -88,9 +88,7 @@ fn described(
         columns.saving(row).min(row.dot(&usual_bits) - columns.length(&row.to_vec()))
     };
     let savings: Vec<f64> = counts.rows().into_iter().map(|row| saving(row) - 1.0).collect();
-    let kept = best_run(savings.len(), rules, |left, right| {
-        savings[left] + if left < right { savings[right] } else { 0.0 }
-    });
+    let kept = best_run(&savings, rules.widths());
     let naming_bits = size * (mixture.sizes.iter().sum::<f64>() / size.max(1e-9)).log2();
     let site = |(sequence, &(own, posterior)): (usize, &(usize, f64))| {
         (own == class).then_some(Site {

@@ -14,6 +14,7 @@ use super::options::SiteModel;
 use super::results::{DiscoveredMotif, Pair, Repeat};
 use super::search::Found;
 use super::search::likeness::SAME_MOTIF;
+use super::search::width::best_run;
 use super::sites::{CORE_BITS, Matcher, column_bits};
 use crate::motif::Shape;
 use crate::sequences::Runs;
@@ -128,10 +129,11 @@ fn strongest_block(motif: &Motif, background: &[f64]) -> Array2<f64> {
     let strength = |block: &std::ops::Range<usize>| bits[block.clone()].iter().sum::<f64>();
     let block = blocks.max_by(|a, b| strength(a).total_cmp(&strength(b)));
     let block = block.unwrap_or(0..bits.len());
-    let core = partner::best_columns(block, |column| bits[column] - 0.5);
+    let gains: Vec<f64> = bits[block.clone()].iter().map(|bits| bits - 0.5).collect();
+    let core = best_run(&gains, 1..=gains.len());
     let is_weak = |column: &usize| bits[*column] < CORE_BITS;
-    let start = (0..core.start).rfind(is_weak).map_or(0, |weak| weak + 1);
-    let end = (core.end..bits.len()).find(is_weak).unwrap_or(bits.len());
+    let start = (0..block.start + core.start).rfind(is_weak).map_or(0, |weak| weak + 1);
+    let end = (block.start + core.end..bits.len()).find(is_weak).unwrap_or(bits.len());
     matrix.slice(s![start..end, ..]).to_owned()
 }
 

@@ -10,6 +10,7 @@ use ndarray::{Array2, aview1, s};
 
 use super::LEAST_GAP;
 use super::flanks::{Flanks, Lead, REACH};
+use crate::discover::search::width::best_run;
 use crate::discover::sites::column_bits;
 use crate::mdl::exact_model_length;
 use crate::simd;
@@ -111,9 +112,8 @@ fn grown(
     let [bits, heights] = [composition, &[0.25; 4]]
         .map(|against| column_bits(&wide.matrix, against).collect::<Vec<_>>());
     let least = exact_model_length(depth, 4) / depth.max(1.0);
-    let core = best_columns(0..bits.len(), |column| {
-        (bits[column] - least).min(heights[column] - LEAST_HEIGHT)
-    });
+    let gain = |(bits, height): (&f64, &f64)| (bits - least).min(height - LEAST_HEIGHT);
+    let core = best_run(&bits.iter().zip(&heights).map(gain).collect::<Vec<_>>(), 1..=bits.len());
     let may_go_on = (core.start == 0 && gaps.start > 0) || core.end == bits.len();
     let matrix = wide.matrix.slice(s![core.clone(), ..]).to_owned();
     let gaps = gaps.start + core.start..gaps.end + core.start;
@@ -122,14 +122,6 @@ fn grown(
 
 fn around(gaps: Range<usize>) -> Range<usize> {
     gaps.start.saturating_sub(SLACK).min(REACH - 1)..REACH.min(gaps.end + SLACK)
-}
-
-/// The run of some columns with the greatest gain.
-pub(super) fn best_columns(columns: Range<usize>, gain: impl Fn(usize) -> f64) -> Range<usize> {
-    let runs =
-        columns.clone().flat_map(|start| (start + 1..=columns.end).map(move |end| start..end));
-    let total = |run: &Range<usize>| run.clone().map(&gain).sum::<f64>();
-    runs.max_by(|a, b| total(a).total_cmp(&total(b))).unwrap_or(columns)
 }
 
 /// A value for each gap within reach, and 0 for the others.

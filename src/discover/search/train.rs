@@ -6,7 +6,7 @@ use ndarray::{Array2, aview1, s};
 
 use super::refine::first_model;
 use super::seeds::Seed;
-use super::width::best_run;
+use super::width::best_run_of_pairs;
 use crate::discover::objective::labels::{
     Classifier, DEVIATIONS, Derivatives, LabelCode, WeightPrior,
 };
@@ -231,12 +231,14 @@ impl Trained {
             };
         let (gains, deviations): (Vec<f64>, Vec<f64>) =
             (0..self.width() + 2 * MARGIN).map(gain_and_deviation).unzip();
-        let kept = best_run(gains.len(), objective.rules, |left, right| {
-            match objective.rules.palindromes {
+        let kept =
+            best_run_of_pairs(gains.len(), objective.rules.widths(), |left, right| match objective
+                .rules
+                .palindromes
+            {
                 true if left + right + 1 != gains.len() => f64::NEG_INFINITY,
                 _ => gains[left] + if left < right { gains[right] } else { 0.0 },
-            }
-        });
+            });
         self.with_columns(MARGIN, kept, &deviations)
     }
 

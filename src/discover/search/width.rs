@@ -1,13 +1,12 @@
 //! Choosing a motif's columns: the run of them that pays best for its own description.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use ndarray::{Array2, aview1};
 use rayon::prelude::*;
 
 use crate::discover::corpus::Corpus;
 use crate::discover::objective::sequences::SequenceCode;
-use crate::discover::options::Rules;
 use crate::em::engine::Window;
 use crate::sequences::Runs;
 use crate::simd::discover::{COLUMN_LANES, Surroundings, sum_columns};
@@ -107,7 +106,7 @@ impl Frame {
             .enumerate()
             .map(|(column, &bits)| gain(bits, self.row(column)))
             .collect();
-        best_run(gains.len(), code.rules, |left, right| {
+        best_run_of_pairs(gains.len(), code.rules.widths(), |left, right| {
             match (left == right, code.rules.palindromes) {
                 (true, _) => gains[left],
                 (false, false) => gains[left] + gains[right],
@@ -126,20 +125,27 @@ impl Frame {
     }
 }
 
-/// The run of an allowed width with the greatest gain. Runs grow outwards from each centre, so that
-/// a palindrome's columns come in pairs: `gain(left, right)` is that of two columns, or of one.
-pub(in crate::discover) fn best_run(
+/// The run of columns, of one of the `widths`, whose `gains` add up to most.
+pub(in crate::discover) fn best_run(gains: &[f64], widths: RangeInclusive<usize>) -> Range<usize> {
+    best_run_of_pairs(gains.len(), widths, |left, right| {
+        gains[left] + if left < right { gains[right] } else { 0.0 }
+    })
+}
+
+/// The same, for runs that grow outwards from each centre, so that a palindrome's columns come in
+/// pairs: `gain(left, right)` is that of two columns, or of one.
+pub(super) fn best_run_of_pairs(
     columns: usize,
-    rules: &Rules,
+    widths: RangeInclusive<usize>,
     gain: impl Fn(usize, usize) -> f64,
 ) -> Range<usize> {
     let mut best = (f64::NEG_INFINITY, 0..columns);
     for twice_centre in 0..2 * columns - 1 {
         let outwards = (0..=twice_centre / 2).rev().zip(twice_centre.div_ceil(2)..columns);
         let mut total = 0.0;
-        for (left, right) in outwards.take_while(|(left, right)| right - left < rules.max_width) {
+        for (left, right) in outwards.take_while(|(left, right)| right - left < *widths.end()) {
             total += gain(left, right);
-            if right - left + 1 >= rules.min_width && total > best.0 {
+            if right - left + 1 >= *widths.start() && total > best.0 {
                 best = (total, left..right + 1);
             }
         }
