@@ -83,14 +83,14 @@ pub fn discover(
         negatives.as_ref().map(|set| Corpus::new(set, strands, Some(background_order), monitor));
     let ranks =
         options.signal.map(|signal| Ranks::new(&corpus, &arranged.distinct.ranks(&given, signal)));
-    let objective = Objective { ranks, ..Objective::new(corpus, negatives.transpose()?, &rules) };
+    let objective = Objective::new(corpus, negatives.transpose()?, &rules);
     let control_copies = objective.control().map(|control| control.copies(&rules)).transpose()?;
 
     let may_have_classes = options.start.is_none()
         && options.signal.is_none()
         && classes::are_possible(&given, &rules);
     let plain_bits = may_have_classes.then(|| objective.corpus.length());
-    let mut search = Search::new(objective);
+    let mut search = Search::new(objective, ranks);
     search.run(options.start, [copies, control_copies.unwrap_or_default()])?;
 
     let classes = plain_bits

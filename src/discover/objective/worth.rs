@@ -8,7 +8,6 @@ use super::columns::ColumnCode;
 use super::composition;
 use super::labels::{LabelCode, Side};
 use super::model::Model;
-use super::ranks::Ranks;
 use super::rates::Rates;
 use super::sequences::{Fit, SequenceCode};
 use crate::Result;
@@ -28,8 +27,6 @@ pub(in crate::discover) struct Objective<'a> {
     pub reference: Vec<f64>,
     /// With a control, what composition says of each sequence's label.
     pub composition: [Vec<f32>; 2],
-    /// With a signal, the labels.
-    pub ranks: Option<Ranks>,
 }
 
 impl<'a> Objective<'a> {
@@ -51,7 +48,6 @@ impl<'a> Objective<'a> {
             columns,
             reference,
             composition: composition.unwrap_or_default(),
-            ranks: None,
         }
     }
 

@@ -27,6 +27,8 @@ pub(in crate::discover) struct Candidate {
     /// If it is part of an element wider than the widest motif: the columns before and after it.
     pub overhangs: Option<[usize; 2]>,
     pub effect: Option<Effect>,
+    /// With an effect: what it adds to the log odds of the sequences that have a site.
+    pub(super) log_odds: Vec<(usize, f64)>,
     pub(super) origin: Origin,
 }
 
@@ -53,6 +55,7 @@ impl Candidate {
             bits_saved: fit.bits_saved,
             overhangs: None,
             effect: None,
+            log_odds: Vec::new(),
             origin: Origin::Sequences(Box::new(fit)),
         })
     }
@@ -66,6 +69,7 @@ impl Candidate {
             bits_saved: trained.bits_saved,
             overhangs: None,
             effect: None,
+            log_odds: Vec::new(),
             origin: Origin::Labels(Box::new(trained)),
         })
     }

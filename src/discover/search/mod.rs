@@ -16,13 +16,14 @@ pub(super) mod width;
 
 use rayon::prelude::*;
 
-use super::objective::model::Model;
+use super::objective::ranks::Ranks;
 use super::objective::worth::Objective;
 use crate::prepare::copies::Copied;
 use crate::sequences::Runs;
 use crate::{Motif, Result};
 pub(super) use candidate::Candidate;
 use likeness::Known;
+use round::{Races, Rounds};
 
 /// The first motif found is not always the best, so at least this many are looked for.
 const LEAST_SOUGHT: usize = 3;
@@ -43,8 +44,7 @@ pub(super) struct Search<'a> {
     pub objective: Objective<'a>,
     /// The motifs whose sites are hidden.
     known: Known,
-    /// Models that did well in the last round.
-    runners_up: Vec<Model>,
+    rounds: Box<dyn Rounds>,
     pub found: Vec<Found>,
     /// How many to find, if the options limit that.
     sought: Option<usize>,
@@ -55,12 +55,16 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(objective: Objective<'a>) -> Self {
+    /// With a signal, it has the `ranks` of the sequences.
+    pub fn new(objective: Objective<'a>, ranks: Option<Ranks>) -> Self {
         let known = Known::new(&objective.corpus.composition, objective.rules);
         Self {
             objective,
             known,
-            runners_up: Vec::new(),
+            rounds: match ranks {
+                Some(ranks) => Box::new(ranks),
+                None => Box::<Races>::default(),
+            },
             found: Vec::new(),
             sought: None,
             set_aside: 0,
@@ -75,11 +79,7 @@ impl<'a> Search<'a> {
         let least_sought = if start.is_some() { 1 } else { LEAST_SOUGHT };
         self.sought = rules.max_motifs.map(|most| self.found.len() + most.max(least_sought));
         if let Some(motif) = start {
-            let refined = match &self.objective.ranks {
-                Some(ranks) => signal::from_start(&self.objective, ranks, motif)?,
-                None => round::from_start(&self.objective, motif)?,
-            };
-            self.accept(refined, true)?;
+            self.accept(self.rounds.refined(&self.objective, motif)?, true)?;
         }
         let mut patience = PATIENCE;
         while Some(self.found.len()) != self.sought {
@@ -89,11 +89,9 @@ impl<'a> Search<'a> {
                 self.sought.unwrap_or(0) as u64,
             );
             let is_owed = self.found.len() < rules.min_motifs;
-            let best = match &self.objective.ranks {
-                Some(ranks) => signal::best(&self.objective, ranks, &self.known, is_owed)?,
-                None => round::best(&self.objective, &self.known, &mut self.runners_up, is_owed)?,
+            let Some(best) = self.rounds.best(&self.objective, &self.known, is_owed)? else {
+                break;
             };
-            let Some(best) = best else { break };
             self.letter_bits_saved += best.fit().map_or(0.0, |fit| fit.bits_saved.max(0.0));
             if best.bits_saved > 0.0 && self.known.is_new(&best.matrix) {
                 let best = finish::with_own_background(&mut self.objective, best)?;
@@ -115,8 +113,7 @@ impl<'a> Search<'a> {
 
     /// Takes the elements that many stretches are copies of, and then hides every copy.
     fn take_repeats(&mut self, [copies, control_copies]: [Vec<Copied>; 2]) -> Result<()> {
-        // That an element is common says nothing of a signal.
-        let counted = copies.iter().filter(|_| self.objective.ranks.is_none());
+        let counted = copies.iter().filter(|_| self.rounds.takes_elements());
         let mut sources = counted.map(|copy| copy.source.clone()).collect();
         while let Some(element) = repeats::commonest_element(&self.objective, &mut sources)? {
             if element.bits_saved > 0.0 {
@@ -137,7 +134,7 @@ impl<'a> Search<'a> {
     }
 
     fn hide(&mut self, candidate: &Candidate) -> Result<()> {
-        signal::explain(&mut self.objective, candidate)?;
+        self.rounds.note(candidate);
         // A short motif may well be like a piece of a wide element, and yet be a motif of its own.
         if candidate.overhangs.is_none() {
             self.known.add(&candidate.matrix);

@@ -13,51 +13,83 @@ use crate::discover::objective::sequences::Fit;
 use crate::discover::objective::worth::Objective;
 use crate::{Motif, Result};
 
-/// Runs one race after another, until a candidate is real. If a motif `is_owed`, the best is
-/// returned however poor. The three next best are left in `runners_up`, for the next round.
-pub(super) fn best(
-    objective: &Objective,
-    known: &Known,
-    runners_up: &mut Vec<Model>,
-    is_owed: bool,
-) -> Result<Option<Candidate>> {
-    let (race, mut earlier) = (Race { objective, known }, std::mem::take(runners_up));
-    let mut best: Option<Candidate> = None;
-    let is_settled =
-        |best: &Option<Candidate>| best.as_ref().is_some_and(|best| best.is_real(objective.rules));
-    for seeding in race.seedings() {
-        let Outcome { fits, contrast, letters } =
-            race.run(seeding, std::mem::take(&mut earlier))?;
-        // What its sites gain grows with the letters, and with more EM; what it costs hardly does.
-        let growth = (objective.corpus.all.letters as f64 / letters as f64).max(1.3);
-        let could_pay =
-            |fit: &Fit| is_owed || fit.bits_saved + (growth - 1.0) * fit.tally.bits > 0.0;
-        let mut fits = fits.into_iter().enumerate().peekable();
-        // The winner may turn out to be worth nothing, and then the next that pays has its turn.
-        while let Some((_, fit)) = fits.next_if(|(place, fit)| {
-            !is_settled(&best) && (fit.bits_saved > 0.0 || (*place == 0 && could_pay(fit)))
-        }) {
-            best = better(best, finished(objective, fit.model, letters)?);
-        }
-        let to_beat = best.as_ref().map_or(0.0, |best| best.bits_saved.max(0.0));
-        if let Some(seed) =
-            contrast.filter(|seed| seed.strength * objective.corpus.all.letters as f64 > to_beat)
-        {
-            best = from_labels(objective, &seed, letters, to_beat)?.or(best);
-        }
-        runners_up.extend(fits.map(|(_, fit)| fit.model));
-        runners_up.truncate(3);
-        if is_settled(&best) {
-            break;
-        }
-    }
-    Ok(best)
+/// A way to find the motif of each round.
+pub(super) trait Rounds {
+    /// Whether the elements that many stretches are copies of count as motifs.
+    fn takes_elements(&self) -> bool;
+
+    /// The motif that is reached from the user's.
+    fn refined(&self, objective: &Objective, motif: &Motif) -> Result<Candidate>;
+
+    /// The best motif among the open letters. If one `is_owed`, it is returned however poor.
+    fn best(
+        &mut self,
+        objective: &Objective,
+        known: &Known,
+        is_owed: bool,
+    ) -> Result<Option<Candidate>>;
+
+    /// Takes note of a motif whose sites are about to be hidden.
+    fn note(&mut self, _: &Candidate) {}
 }
 
-/// The motif that EM reaches from the user's.
-pub(super) fn from_start(objective: &Objective, motif: &Motif) -> Result<Candidate> {
-    let (all, seed) = (&objective.corpus.all, start_seed(objective, motif));
-    finished(objective, first_model(&objective.sequence_code(all), &seed), all.letters)
+/// The rounds of a search without a signal.
+#[derive(Default)]
+pub(super) struct Races {
+    /// The three next best models of the last round.
+    runners_up: Vec<Model>,
+}
+
+impl Rounds for Races {
+    fn takes_elements(&self) -> bool {
+        true
+    }
+
+    fn refined(&self, objective: &Objective, motif: &Motif) -> Result<Candidate> {
+        let (all, seed) = (&objective.corpus.all, start_seed(objective, motif));
+        finished(objective, first_model(&objective.sequence_code(all), &seed), all.letters)
+    }
+
+    /// Runs one race after another, until a candidate is real.
+    fn best(
+        &mut self,
+        objective: &Objective,
+        known: &Known,
+        is_owed: bool,
+    ) -> Result<Option<Candidate>> {
+        let (race, mut earlier) = (Race { objective, known }, std::mem::take(&mut self.runners_up));
+        let mut best: Option<Candidate> = None;
+        let is_settled = |best: &Option<Candidate>| {
+            best.as_ref().is_some_and(|best| best.is_real(objective.rules))
+        };
+        for seeding in race.seedings() {
+            let Outcome { fits, contrast, letters } =
+                race.run(seeding, std::mem::take(&mut earlier))?;
+            // What its sites gain grows with the letters, and with more EM; what it costs hardly does.
+            let growth = (objective.corpus.all.letters as f64 / letters as f64).max(1.3);
+            let could_pay =
+                |fit: &Fit| is_owed || fit.bits_saved + (growth - 1.0) * fit.tally.bits > 0.0;
+            let mut fits = fits.into_iter().enumerate().peekable();
+            // The winner may turn out to be worth nothing, and then the next that pays has its turn.
+            while let Some((_, fit)) = fits.next_if(|(place, fit)| {
+                !is_settled(&best) && (fit.bits_saved > 0.0 || (*place == 0 && could_pay(fit)))
+            }) {
+                best = better(best, finished(objective, fit.model, letters)?);
+            }
+            let to_beat = best.as_ref().map_or(0.0, |best| best.bits_saved.max(0.0));
+            if let Some(seed) = contrast
+                .filter(|seed| seed.strength * objective.corpus.all.letters as f64 > to_beat)
+            {
+                best = from_labels(objective, &seed, letters, to_beat)?.or(best);
+            }
+            self.runners_up.extend(fits.map(|(_, fit)| fit.model));
+            self.runners_up.truncate(3);
+            if is_settled(&best) {
+                break;
+            }
+        }
+        Ok(best)
+    }
 }
 
 pub(super) fn start_seed(objective: &Objective, motif: &Motif) -> Seed {

@@ -5,7 +5,7 @@ use ndarray::s;
 use super::candidate::{Candidate, Origin};
 use super::likeness::Known;
 use super::refine::{Effort, first_model, refine};
-use super::round::start_seed;
+use super::round::{Rounds, start_seed};
 use super::seeds::{self, Seed};
 use super::train::Trained;
 use crate::discover::objective::ranks::Ranks;
@@ -25,58 +25,61 @@ const LIKE_SEED: f32 = 0.6;
 const EXTREMES: usize = 1500;
 const FAINT_BITS: f64 = 0.15;
 
-/// The motif of the best word that leads to one. If a motif `is_owed`, any word will do.
-pub(super) fn best(
-    objective: &Objective,
-    ranks: &Ranks,
-    known: &Known,
-    is_owed: bool,
-) -> Result<Option<Candidate>> {
-    let mut tried = known.clone();
-    let seeds = seeds::words::ranked(objective, &ranks.residuals(), is_owed)?;
-    let mut best: Option<Candidate> = None;
-    for (effect, seed) in
-        seeds.iter().filter(|(_, seed)| tried.add_if_new(&seed.matrix)).take(TRIES)
-    {
-        let (found, other) = rayon::join(
-            || trained(objective, ranks, *effect, Trained::from_seed(objective, seed)),
-            || from_letters(objective, ranks, *effect, seed),
-        );
-        let found = found?;
-        let found = other?.filter(|other| other.bits_saved > found.bits_saved).unwrap_or(found);
-        if found.bits_saved > 0.0 {
-            let is_new = known.is_new(&found.matrix);
-            return if is_new {
-                sharpened(objective, ranks, found).map(Some)
-            } else {
-                Ok(Some(found))
-            };
-        }
-        if is_owed && best.is_none() {
-            best = Some(trained(objective, ranks, *effect, near(objective, seed))?);
+impl Rounds for Ranks {
+    /// That an element is common says nothing of a signal.
+    fn takes_elements(&self) -> bool {
+        false
+    }
+
+    /// The motif that training reaches from the user's, with the effect that saves more.
+    fn refined(&self, objective: &Objective, motif: &Motif) -> Result<Candidate> {
+        let start = Trained::near_seed(objective, &start_seed(objective, motif));
+        let with = |effect| trained(objective, self, effect, start.clone());
+        let (raising, lowering) = (with(Effect::Raises)?, with(Effect::Lowers)?);
+        match raising.bits_saved >= lowering.bits_saved {
+            true => candidate(objective, self, Effect::Raises, raising),
+            false => candidate(objective, self, Effect::Lowers, lowering),
         }
     }
-    Ok(best)
-}
 
-/// The motif that training reaches from the user's, with the effect that saves more.
-pub(super) fn from_start(objective: &Objective, ranks: &Ranks, motif: &Motif) -> Result<Candidate> {
-    let start = near(objective, &start_seed(objective, motif));
-    let with = |effect| trained(objective, ranks, effect, start.clone());
-    let (raising, lowering) = (with(Effect::Raises)?, with(Effect::Lowers)?);
-    Ok(if raising.bits_saved >= lowering.bits_saved { raising } else { lowering })
-}
-
-/// Lets later motifs be credited only with what they add to this one.
-pub(super) fn explain(objective: &mut Objective, candidate: &Candidate) -> Result<()> {
-    if let (Some(ranks), Some(effect), Origin::Labels(trained)) =
-        (&mut objective.ranks, candidate.effect, &candidate.origin)
-    {
-        let code = ranks.code(&objective.corpus, effect);
-        let log_odds = code.examples(&trained.classifier)?.log_odds(&trained.classifier);
-        ranks.explain(effect, &log_odds);
+    /// The motif of the best word that leads to one. If a motif `is_owed`, any word will do.
+    fn best(
+        &mut self,
+        objective: &Objective,
+        known: &Known,
+        is_owed: bool,
+    ) -> Result<Option<Candidate>> {
+        let mut tried = known.clone();
+        let seeds = seeds::words::ranked(objective, &self.residuals(), is_owed)?;
+        for (effect, seed) in
+            seeds.iter().filter(|(_, seed)| tried.add_if_new(&seed.matrix)).take(TRIES)
+        {
+            let (found, other) = rayon::join(
+                || trained(objective, self, *effect, Trained::from_seed(objective, seed)),
+                || from_letters(objective, self, *effect, seed),
+            );
+            let found = found?;
+            let found = other?.filter(|other| other.bits_saved > found.bits_saved).unwrap_or(found);
+            if found.bits_saved > 0.0 {
+                let found = candidate(objective, self, *effect, found)?;
+                let is_new = known.is_new(&found.matrix);
+                return Ok(Some(if is_new { sharpened(objective, self, found)? } else { found }));
+            }
+        }
+        let owed = seeds.iter().find(|(_, seed)| is_owed && known.is_new(&seed.matrix));
+        let near = |&(effect, ref seed): &(Effect, Seed)| {
+            let found = trained(objective, self, effect, Trained::near_seed(objective, seed))?;
+            candidate(objective, self, effect, found)
+        };
+        owed.map(near).transpose()
     }
-    Ok(())
+
+    /// Lets later motifs be credited only with what they add to this one.
+    fn note(&mut self, candidate: &Candidate) {
+        if let Some(effect) = candidate.effect {
+            self.explain(effect, &candidate.log_odds);
+        }
+    }
 }
 
 /// The matrix to report. Among very many sequences, most of the bits are in weak sites, which blur
@@ -99,33 +102,35 @@ fn sharpened(objective: &Objective, ranks: &Ranks, mut candidate: Candidate) -> 
     Ok(candidate)
 }
 
-/// A start whose weights keep near the seed's.
-fn near(objective: &Objective, seed: &Seed) -> Trained {
-    let matrix = first_model(&objective.sequence_code(&objective.corpus.all), seed).matrix;
-    let sites = seed.density * objective.corpus.all.letters as f64;
-    Trained::from_frequencies(objective, &matrix, sites, seed.strands)
-}
-
 fn trained(
     objective: &Objective,
     ranks: &Ranks,
     effect: Effect,
     start: Trained,
+) -> Result<Trained> {
+    let code = ranks.code(&objective.corpus, effect);
+    let trained = start.train(objective, &code)?;
+    Ok(trained.on_one_strand(objective, &code)?.unwrap_or(trained))
+}
+
+fn candidate(
+    objective: &Objective,
+    ranks: &Ranks,
+    effect: Effect,
+    trained: Trained,
 ) -> Result<Candidate> {
     let code = ranks.code(&objective.corpus, effect);
-    let mut best = start.train(objective, &code)?;
-    if let Some(one) = best.on_one_strand(objective, &code)? {
-        best = one;
-    }
-    let mut effects: Vec<f64> = code
-        .examples(&best.classifier)?
-        .log_odds(&best.classifier)
-        .iter()
-        .map(|each| each.1)
-        .collect();
+    let log_odds = code.examples(&trained.classifier)?.log_odds(&trained.classifier);
+    let mut effects: Vec<f64> = log_odds.iter().map(|each| each.1).collect();
     effects.resize(objective.corpus.sequences.len(), 0.0);
-    let (matrix, sites) = (best.probabilities(objective), sequences_with_sites(effects));
-    Ok(Candidate { matrix, sites, effect: Some(effect), ..Candidate::of_labels(objective, best)? })
+    let (matrix, sites) = (trained.probabilities(objective), sequences_with_sites(effects));
+    Ok(Candidate {
+        matrix,
+        sites,
+        effect: Some(effect),
+        log_odds,
+        ..Candidate::of_labels(objective, trained)?
+    })
 }
 
 /// Effects are graded. This many sequences with one effect above the median would give the same second
@@ -145,7 +150,7 @@ fn from_letters(
     ranks: &Ranks,
     effect: Effect,
     seed: &Seed,
-) -> Result<Option<Candidate>> {
+) -> Result<Option<Trained>> {
     let (all, sample) = (&objective.corpus.all, objective.corpus.sample(FITTED_LETTERS));
     let code = objective.sequence_code(&sample);
     let fit = refine(&code, first_model(&code, seed), Effort { steps: 8, look_every: 2 })?;

@@ -72,16 +72,16 @@ impl Trained {
         }
     }
 
-    /// From a mere guess, which the weights need not keep near.
-    pub fn from_seed(objective: &Objective, seed: &Seed) -> Self {
+    /// From a seed that the weights keep near.
+    pub fn near_seed(objective: &Objective, seed: &Seed) -> Self {
         let all = &objective.corpus.all;
         let matrix = first_model(&objective.sequence_code(all), seed).matrix;
-        let mut trained = Self::from_frequencies(
-            objective,
-            &matrix,
-            seed.density * all.letters as f64,
-            seed.strands,
-        );
+        Self::from_frequencies(objective, &matrix, seed.density * all.letters as f64, seed.strands)
+    }
+
+    /// From a mere guess, which the weights need not keep near.
+    pub fn from_seed(objective: &Objective, seed: &Seed) -> Self {
+        let mut trained = Self::near_seed(objective, seed);
         trained.prior.means.fill(0.0);
         trained.prior.deviations.fill(1.0);
         Self { fixed: 0..0, ..trained }
