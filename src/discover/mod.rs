@@ -32,6 +32,7 @@ use corpus::Corpus;
 use corpus::arrange::Arranged;
 use objective::ranks::Ranks;
 use objective::worth::Objective;
+use options::Rules;
 use report::Reporter;
 use search::Search;
 
@@ -63,19 +64,12 @@ pub fn discover(
     let corpus = Corpus::new(&arranged.sequences, strands, rules.background_order, monitor)?;
     let copies = corpus.copies(&rules)?;
     let searched = corpus.open.without(copies.iter().map(|copy| copy.letters.clone()));
-    let negatives = match &control {
-        Some(control) => {
-            let control = Arranged::new(control, None, &rules, monitor)?.sequences;
-            Some(prepare::control_like(&control, &arranged.sequences, rules.seed)?)
-        }
-        None if options.signal.is_some() || arranged.sequences.len() < SEQUENCES_FOR_SHUFFLES => {
-            None
-        }
-        None => {
-            let letters =
-                prepare::negative_letters(arranged.sequences.all_codes().len(), SHUFFLED_LETTERS);
-            Some(prepare::shuffles(&arranged.sequences, &searched, letters, rules.seed, monitor)?)
-        }
+    let unambiguous = Runs::unambiguous(&given);
+    let left_out =
+        report::left_out(&given, [&unambiguous, &searched], options.signal, rules.min_width);
+    let negatives = match options.signal {
+        Some(_) => None,
+        None => negatives(&arranged.sequences, &searched, control.as_deref(), &rules, monitor)?,
     };
     // A background of another order would see another rate of the same motif.
     let background_order = corpus.background_order();
@@ -98,7 +92,8 @@ pub fn discover(
     let (mut motifs, set_aside) = match classes.transpose()?.flatten() {
         Some(classes) => classes,
         None => {
-            let mut reporter = Reporter::new(&search.objective, &given, arranged.is_cut);
+            let mut reporter =
+                Reporter::new(&search.objective, &given, unambiguous, arranged.is_cut);
             let motifs = search.found.iter().map(|found| reporter.describe(found));
             (motifs.collect::<Result<_>>()?, search.set_aside)
         }
@@ -108,12 +103,6 @@ pub fn discover(
         Background::fit(&given, 0).unwrap_or_else(|_| Background::standard(given.alphabet()));
     report::name(&mut motifs, &mut pairs, background.frequencies())?;
 
-    let unambiguous = Runs::unambiguous(&given);
-    let is_missing = |index: &usize| options.signal.is_some_and(|all| all[*index].is_nan());
-    let missing = (0..given.len()).filter(is_missing);
-    let missing_letters: usize =
-        missing.clone().flat_map(|index| unambiguous.of(index)).map(|run| run.len()).sum();
-    let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= rules.min_width);
     Ok(Discovery {
         motifs,
         pairs,
@@ -124,10 +113,25 @@ pub fn discover(
             .constant_ends
             .each_ref()
             .map(|codes| given.alphabet().decode(codes)),
-        skipped_letters: given.all_codes().len() - unambiguous.letters(),
-        repeated_letters: unambiguous.letters() - missing_letters - searched.letters(),
-        skipped_sequences: given.len() - (0..given.len()).filter(has_room).count(),
-        missing_signals: missing.count(),
         set_aside,
+        ..left_out
     })
+}
+
+/// What the sequences are told from: the control, cut to their lengths, or shuffles of their
+/// `searched` letters.
+fn negatives(
+    sequences: &Sequences,
+    searched: &Runs,
+    control: Option<&Sequences>,
+    rules: &Rules,
+    monitor: &dyn Monitor,
+) -> Result<Option<Sequences>> {
+    if let Some(control) = control {
+        let control = Arranged::new(control, None, rules, monitor)?.sequences;
+        return prepare::control_like(&control, sequences, rules.seed).map(Some);
+    }
+    let letters = prepare::negative_letters(sequences.all_codes().len(), SHUFFLED_LETTERS);
+    let shuffles = || prepare::shuffles(sequences, searched, letters, rules.seed, monitor);
+    (sequences.len() >= SEQUENCES_FOR_SHUFFLES).then(shuffles).transpose()
 }

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView1};
 
 use super::objective::worth::Objective;
 use super::options::SiteModel;
-use super::results::{DiscoveredMotif, Pair, Repeat, Site};
+use super::results::{DiscoveredMotif, Discovery, Pair, Repeat, Site};
 use super::search::Found;
 use super::sites::{Match, Matcher};
 use crate::em::engine::Engine;
@@ -25,16 +25,15 @@ pub(super) struct Reporter<'a> {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(objective: &'a Objective<'a>, given: &'a Sequences, is_cut: bool) -> Self {
+    pub fn new(
+        objective: &'a Objective<'a>,
+        given: &'a Sequences,
+        unambiguous: Runs,
+        is_cut: bool,
+    ) -> Self {
         let engines = (1..=*objective.rules.strands.end())
             .map(|strands| Engine::new(given, strands, objective.corpus.monitor));
-        Self {
-            objective,
-            given,
-            engines: engines.collect(),
-            unclaimed: Runs::unambiguous(given),
-            is_cut,
-        }
+        Self { objective, given, engines: engines.collect(), unclaimed: unambiguous, is_cut }
     }
 
     pub fn describe(&mut self, found: &Found) -> Result<DiscoveredMotif> {
@@ -119,6 +118,26 @@ impl<'a> Reporter<'a> {
             repeat,
             sites,
         })
+    }
+}
+
+/// The counts of what was not searched, in a result that is otherwise empty.
+pub(super) fn left_out(
+    given: &Sequences,
+    [unambiguous, searched]: [&Runs; 2],
+    signal: Option<&[f64]>,
+    min_width: usize,
+) -> Discovery {
+    let missing = (0..given.len()).filter(|&index| signal.is_some_and(|all| all[index].is_nan()));
+    let missing_letters: usize =
+        missing.clone().flat_map(|index| unambiguous.of(index)).map(|run| run.len()).sum();
+    let has_room = |&index: &usize| unambiguous.of(index).any(|run| run.len() >= min_width);
+    Discovery {
+        skipped_letters: given.all_codes().len() - unambiguous.letters(),
+        repeated_letters: unambiguous.letters() - missing_letters - searched.letters(),
+        skipped_sequences: given.len() - (0..given.len()).filter(has_room).count(),
+        missing_signals: missing.count(),
+        ..Discovery::default()
     }
 }
 

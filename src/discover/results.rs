@@ -117,7 +117,7 @@ pub struct Pair {
 }
 
 /// The result of [`discover`](super::discover).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Discovery {
     /// In the order of their `bits_saved`, but that a motif from `start` comes first.
     pub motifs: Vec<DiscoveredMotif>,
