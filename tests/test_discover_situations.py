@@ -107,6 +107,17 @@ def test_amplified_reads_are_no_motif(rng):
     assert not pm.discover([read for family in near for read in family])
 
 
+@pytest.mark.parametrize(("length", "shifts"), [(14, 0), (20, 0), (30, 6)])
+def test_abundant_reads_with_errors_and_shifts_are_no_motif(rng, length, shifts):
+    families = [
+        texts(rng, 200, length + shifts, (source, 1), conserved=0.985, flip=False)
+        for source in texts(rng, 150, length + shifts)
+    ]
+    reads = [read[rng.integers(shifts + 1) :][:length] for family in families for read in family]
+    found = pm.discover(reads)
+    assert not found and found.repeated_letters > 0.95 * length * len(reads)
+
+
 def test_aligned_sites_are_a_motif_and_no_duplicates(rng):
     word = random_word(rng, 24)
     only(pm.discover(texts(rng, 80, 24, (word, 1), flip=False)), word)
