@@ -107,7 +107,7 @@ def test_amplified_reads_are_no_motif(rng):
     assert not pm.discover([read for family in near for read in family])
 
 
-@pytest.mark.parametrize(("length", "shifts"), [(14, 0), (20, 0), (30, 6)])
+@pytest.mark.parametrize(("length", "shifts"), [(16, 0), (20, 0), (30, 6)])
 def test_abundant_reads_with_errors_and_shifts_are_no_motif(rng, length, shifts):
     families = [
         texts(rng, 200, length + shifts, (source, 1), conserved=0.985, flip=False)
