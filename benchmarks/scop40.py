@@ -37,20 +37,40 @@ class Query(NamedTuple):
     group: str
 
 
-class Database:
-    """SCOP40 as a BLAST database, with each domain's classification."""
+class Classification:
+    """SCOP40's domains, with the superfamily of each."""
 
-    def __init__(self, folder: Path) -> None:
-        fasta = gzip.decompress((SCOP / "scop40.fa.gz").read_bytes()).decode()
+    def __init__(self) -> None:
+        self.fasta = fasta = gzip.decompress((SCOP / "scop40.fa.gz").read_bytes()).decode()
         names = [line[1:].split("/") for line in fasta.splitlines() if line.startswith(">")]
         self.superfamily = {domain: label.rpartition(".")[0] for domain, label in names}
         self.sizes = Counter(self.superfamily.values())
-        self.path = folder / "scop40"
-        run(["makeblastdb", "-dbtype", "prot", "-title", "scop40", "-out", self.path], fasta)
+
+    def fold(self, domain: str) -> str:
+        """A domain's fold."""
+        return self.superfamily[domain].rpartition(".")[0]
 
     def homologues(self, domain: str) -> int:
         """The number of other domains in a domain's superfamily."""
         return self.sizes[self.superfamily[domain]] - 1
+
+    def roc(self, domain: str, hits: Sequence[str]) -> float:
+        """ROC5 of one search. A false hit that is missing ranks below all that are there."""
+        true, above = 0, []
+        for hit in (hit for hit in hits if hit != domain):
+            true += self.superfamily[hit] == self.superfamily[domain]
+            if self.fold(hit) != self.fold(domain):
+                above.append(true)
+        return float(np.mean([*above, *[true] * FALSE_HITS][:FALSE_HITS])) / self.homologues(domain)
+
+
+class Database(Classification):
+    """SCOP40 as a BLAST database."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.path = folder / "scop40"
+        run(["makeblastdb", "-dbtype", "prot", "-title", "scop40", "-out", self.path], self.fasta)
 
     def search(self, checkpoint: str) -> list[str]:
         """The domains that a profile finds, best first."""
@@ -60,16 +80,6 @@ class Database:
             command = ["psiblast", "-in_pssm", file.name, "-db", self.path, *SEARCH_OPTIONS]
             hits = run([*command, "-outfmt", "6 sseqid"])
         return [line.partition("/")[0] for line in hits.splitlines() if "/" in line]
-
-    def roc(self, domain: str, hits: Sequence[str]) -> float:
-        """ROC5 of one search. A false hit that is missing ranks below all that are there."""
-        own = self.superfamily[domain]
-        true, above = 0, []
-        for found in (self.superfamily[hit] for hit in hits if hit != domain):
-            true += found == own
-            if found.rpartition(".")[0] != own.rpartition(".")[0]:
-                above.append(true)
-        return float(np.mean([*above, *[true] * FALSE_HITS][:FALSE_HITS])) / self.homologues(domain)
 
 
 def run(command: Sequence[object], text: str = "") -> str:

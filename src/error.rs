@@ -63,6 +63,14 @@ impl Error {
     pub(crate) fn argument(name: &'static str, message: impl Into<String>) -> Self {
         Self::Argument { name, message: shortened(message.into()) }
     }
+
+    /// Makes an error about an inner call's argument name the one that the caller gave.
+    pub(crate) fn renamed(self, name: &'static str) -> Self {
+        match self {
+            Self::Argument { message, .. } => Self::Argument { name, message },
+            other => other,
+        }
+    }
 }
 
 /// Returns an [`Error::Argument`] with a name and a formatted message.

@@ -22,6 +22,7 @@ pub mod pseudocount;
 mod region;
 pub mod scan;
 pub mod score;
+pub mod search;
 mod sequences;
 pub mod simd;
 mod sums;

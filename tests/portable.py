@@ -9,13 +9,15 @@ import parsimotif as pm
 
 DATA = Path(__file__).resolve().parents[1] / "examples" / "data"
 PEAKS, FAMILY = DATA / "peaks.fa", DATA / "family.sto"
+PROTEINS = DATA / "proteins.fa"
 COLUMN = np.arange(1, 21) / 210
 
 
 def contents(value):
     """All that a value holds, as plain data that `==` compares exactly."""
     if isinstance(value, np.ndarray):
-        return value.dtype.str, value.shape, value.tobytes()
+        held = value.tolist() if value.dtype == object else value.tobytes()
+        return value.dtype.str, value.shape, held
     if isinstance(value, Exception):
         return type(value), str(value), contents(vars(value))
     if isinstance(value, dict):
@@ -79,6 +81,12 @@ def profiles():
     return *built, pm.build_profile(FAMILY), built[0].gapped
 
 
+def searches():
+    database = pm.Database(PROTEINS)
+    result = pm.search(FAMILY, database, iterations=2)
+    return database, result, result.hits
+
+
 def format_error():
     try:
         pm.read_motifs(PEAKS)
@@ -98,6 +106,7 @@ CALLS = {
     "fit": lambda: (pm.fit_motif(few_peaks(), 8, restarts=2, max_iterations=5),),
     "steps": em_steps,
     "profiles": profiles,
+    "searches": searches,
     "scan": lambda: (pm.scan(motifs(), PEAKS), pm.scan(motifs(), ["AGATAAGG"] * 1100)),
     "scores": lambda: (
         pm.scores(motifs()[0], few_peaks()),

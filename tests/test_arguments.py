@@ -55,6 +55,11 @@ CALLS = {
     pm.read_alignments: {"path": "rows.fa"},
     pm.build_profile: {"alignment": ROWS},
     pm.build_profiles: {"alignments": [ROWS]},
+    pm.Database: {"source": ROWS},
+    pm.search: {"query": "MKWLE", "database": ROWS},
+    pm.search_many: {"queries": [ROWS], "database": ROWS},
+    pm.search("MKWLE", ROWS).write: {"path": "out"},
+    pm.Alignment(ROWS).write: {"path": "out"},
     pm.read_profile: {"path": "rows.pssm"},
     pm.read_profiles: {"path": "rows.pssm"},
     PROFILE.write: {"path": "out"},
@@ -100,7 +105,8 @@ ODD_VALUES = [
 
 # What a message may call an argument beside its own name.
 ALIASES = {
-    "source": "sequences",
+    "source": "sequences|database",
+    "queries": "query",
     "rows": "alignment",
     "alignments": "alignment",
     "min_width": "width",

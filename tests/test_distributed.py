@@ -10,7 +10,7 @@ import pytest
 
 import parsimotif as pm
 from parsimotif import distributed
-from portable import FAMILY, PEAKS, contents, motifs
+from portable import FAMILY, PEAKS, PROTEINS, contents, motifs
 
 dask = pytest.importorskip("distributed")
 
@@ -80,6 +80,19 @@ def test_other_scans(client, motif, sequences, options):
     motif = pm.Motif.from_sites([motif])
     hits = distributed.scan(client, motif, sequences, batch_letters=1, **options)
     assert contents(hits) == contents(pm.scan(motif, sequences, **options))
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_searches_equal_the_local_ones(client, in_memory):
+    proteins = pm.Database(PROTEINS)
+    queries = [*proteins.sequences[:3], "", FAMILY, pm.build_profile(FAMILY), ROWS[0]]
+    options = {"iterations": 3, "errors": "return", "evalue": 1}
+    found = distributed.search_many(client, queries, proteins if in_memory else PROTEINS, **options)
+    assert isinstance(found[3], ValueError)
+    assert len(found[4].hits) > 5
+    assert contents(found) == contents(pm.search_many(queries, PROTEINS, **options))
+    with pytest.raises(FileNotFoundError, match=r"missing\.fa"):
+        distributed.search_many(client, queries[:2], "missing.fa")
 
 
 def test_a_scan_warns_once_at_the_caller(client):

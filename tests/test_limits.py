@@ -156,6 +156,7 @@ def stop(*_):
         lambda long, wide: pm.best_scores(wide, long, threads=1),
         lambda long, wide: pm.scores(wide, long, threads=1),
         lambda long, wide: pm.enrich(wide, long, threads=1),
+        lambda long, wide: pm.search("MKWLE" * 20_000, ["MKWLE" * 20_000] * 50, threads=1),
         lambda long, wide: pm.match_motifs(wide, [wide] * 10),
         lambda long, wide: pm.fit_motif(long, 300, tolerance=0, max_iterations=10**9, threads=1),
         lambda long, wide: pm.mdl.model_length(np.arange(1e6) + 0.5, 10**6, threads=1),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .alignment import read_alignments as read_alignments
     from .comparison import Match as Match
     from .comparison import match_motifs as match_motifs
+    from .database import Database as Database
     from .discovered import DiscoveredMotif as DiscoveredMotif
     from .discovered import Discovery as Discovery
     from .discovered import Pair as Pair
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from .enrichment import enrich as enrich
     from .errors import FormatError as FormatError
     from .hits import Hits as Hits
+    from .homologues import SearchHits as SearchHits
+    from .homologues import SearchResult as SearchResult
     from .logo import Logo as Logo
     from .logo import make_logo as make_logo
     from .motif import Motif as Motif
@@ -46,6 +49,8 @@ if TYPE_CHECKING:
     from .scanning import scores as scores
     from .score import ScoreDistribution as ScoreDistribution
     from .score import ScoreMatrix as ScoreMatrix
+    from .searching import search as search
+    from .searching import search_many as search_many
     from .sequences import Sequences as Sequences
     from .variants import Effects as Effects
     from .variants import score_variants as score_variants
@@ -70,6 +75,9 @@ _NAMES = {
     "hits": "Hits",
     "scanning": "best_scores count_hits scan scores",
     "score": "ScoreDistribution ScoreMatrix",
+    "database": "Database",
+    "homologues": "SearchHits SearchResult",
+    "searching": "search search_many",
     "sequences": "Sequences",
     "variants": "Effects score_variants",
 }

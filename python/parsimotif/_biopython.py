@@ -15,6 +15,11 @@ def is_biopython_motif(item: object) -> bool:
     return any((kind.__module__, kind.__name__) == ("Bio.motifs", "Motif") for kind in kinds)
 
 
+def is_biopython(item: object) -> bool:
+    """Whether `item` is a sequence or a record of Biopython's."""
+    return any(kind.__name__ in ("Seq", "MutableSeq", "SeqRecord") for kind in type(item).__mro__)
+
+
 def record_name(item: object) -> str:
     """The id of a sequence record, if it has one."""
     name = getattr(item, "id", None)

@@ -23,6 +23,7 @@ class Option(NamedTuple):
 
 
 _SEED = Option(0, "seed the random choices", most=2**64 - 1)
+_PSEUDOCOUNTS = Option("psiblast", '"psiblast" for its formula, "mdl" for the optimum, or a number')
 _MASK = Option(False, "treat lower-case letters as ambiguous")
 _STRANDS = Option(True, "look on the reverse strand of DNA", off="--forward-only")
 
@@ -91,13 +92,24 @@ class HitOptions(ScoreOptions, total=False):
 class ProfileOptions(TypedDict, total=False):
     """The options of `build_profile`."""
 
-    pseudocounts: Annotated[
-        float | str,
-        Option("psiblast", '"psiblast" for its formula, "mdl" for the optimum, or a number'),
-    ]
+    pseudocounts: Annotated[float | str, _PSEUDOCOUNTS]
     query: Annotated[int | str, Option(0, "the query's row: its name, or its index from 0")]
     format: Annotated[str | None, Option(None, "the alignment's format, as in `read_alignments`")]
     alphabet: Annotated[str | None, Option(None, '"protein" accepts what looks like nucleotides')]
+
+
+class ProteinSearchOptions(TypedDict, total=False):
+    """The options of `search`."""
+
+    iterations: Annotated[int, Option(1, "the most rounds; fewer if one adds nothing", least=1)]
+    evalue: Annotated[float, Option(10.0, "the largest E-value of a hit that is reported")]
+    inclusion: Annotated[
+        float, Option(0.002, "the largest E-value of a hit that joins the profile")
+    ]
+    pseudocounts: Annotated[float | str, _PSEUDOCOUNTS]
+    filter: Annotated[
+        bool, Option(True, "skip the targets that score poorly in a quick pass", "--no-filter")
+    ]
 
 
 @cache

@@ -93,6 +93,13 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def raises_errors(errors: Any) -> bool:
+    """Whether the argument `errors` is "raise", and not "return"."""
+    if text("errors", errors) not in ("raise", "return"):
+        raise ValueError(f'errors: {shown(errors)} is not "raise" or "return"')
+    return bool(errors == "raise")
+
+
 @contextmanager
 def renamed(inner: str, outer: str) -> Iterator[None]:
     """Makes errors about an inner call's argument name the one that the caller gave."""

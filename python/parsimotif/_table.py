@@ -1,6 +1,6 @@
 """What every table of results has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -12,6 +12,8 @@ from ._values import Value
 if TYPE_CHECKING:
     import pandas
     import polars
+
+_ROWS_SHOWN = 8
 
 
 class Table(Value):
@@ -51,6 +53,16 @@ class Table(Value):
         kept = object.__new__(type(self))
         vars(kept).update(vars(self), **{k: np.ravel(v[rows]) for k, v in self._columns().items()})
         return kept
+
+
+def preview(
+    title: str, header: Sequence[str], cells: Callable[[int], Sequence[str]], rows: int
+) -> str:
+    """A table's `repr`: its title, and then its first rows in columns."""
+    shown = [header, *map(cells, range(min(rows, _ROWS_SHOWN)))]
+    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
+    lines = ["  ".join(map(str.rjust, row, widths)) for row in shown] if rows else []
+    return "\n".join([title, *lines, *["..."] * (rows > _ROWS_SHOWN)])
 
 
 def _library(name: str) -> Any:

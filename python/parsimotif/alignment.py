@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 from ._biopython import record_name
 from ._job import Job
-from ._native import AlignedRows
+from ._native import AlignedRows, write_files
 from ._scalars import Path, checked_path, is_iterable, shown, text, texts, unicode_only
 from ._values import Value, stored
 
@@ -61,6 +61,14 @@ class Alignment(Value):
     rows = stored(AlignedRows.rows, "The text of each row as it was given, without white space.")
     columns = stored(AlignedRows.columns, "The number of aligned columns, without insertions.")
     has_insertions = stored(AlignedRows.has_insertions, "Whether lower case and dots are inserted.")
+
+    def write(self, path: Path) -> None:
+        """Writes `to_text()`, whole or not at all. "-" is standard output."""
+        write_files([(checked_path("path", path), self._store.to_a3m())])
+
+    def to_text(self) -> str:
+        """The alignment as A3M, whose columns are the residues of the first row."""
+        return self._store.to_a3m().decode()
 
     def __len__(self) -> int:
         return len(self._store)

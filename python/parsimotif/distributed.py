@@ -1,4 +1,4 @@
-"""Discovery, profiles and scans on a `dask.distributed` client, with the results of local calls.
+"""Discovery, searches, profiles and scans on a Dask client, with the results of local calls.
 
 This needs Dask: `pip install 'parsimotif[dask]'`. Every worker needs the same parsimotif.
 """
@@ -13,18 +13,20 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, overload
 from uuid import uuid4
 
-from . import _native, profile, scanning
+from . import _native, profile, scanning, searching
 from ._arguments import takes
 from ._background import BackgroundSource
 from ._job import Job, Progress
 from ._options import HitOptions
-from ._scalars import Path, integer, text
+from ._scalars import Path, integer, raises_errors
 from ._search import search_options
-from .alignment import AlignmentSource
+from .alignment import Alignment, AlignmentSource
+from .database import Database, DatabaseSource
 from .discovered import Discovery
 from .discovery import discover
 from .errors import FormatError
 from .hits import Hits
+from .homologues import SearchResult
 from .motif_files import MotifSource, as_motifs
 from .profile import Profile
 from .sequences import Sequences, SequenceSource, is_path
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
     from distributed import Client
 
-__all__ = ["build_profiles", "discover_many", "scan"]
+__all__ = ["build_profiles", "discover_many", "scan", "search_many"]
 
 _Task: TypeAlias = Callable[[], Any]
 
@@ -42,6 +44,8 @@ _Task: TypeAlias = Callable[[], Any]
 _TASKS_PER_THREAD = 2
 # A profile can take less time than Dask needs to hand out a task.
 _MOST_ALIGNMENTS_PER_TASK = 32
+# The queries of a task share their passes over the database.
+_MOST_QUERIES_PER_TASK = 64
 _FILE_OPTIONS = ("control", "genome", "known", "start")
 _INPUTS = (*_FILE_OPTIONS, "alphabet", "size")
 
@@ -132,6 +136,55 @@ def build_profiles(
         return _map(client, work, "alignments", sources, size, errors, job)
 
 
+@overload
+def search_many(
+    client: "Client",
+    queries: Iterable[searching.QuerySource] | Path,
+    database: DatabaseSource,
+    *,
+    errors: Literal["raise"] = ...,
+    **options: Any,
+) -> list[SearchResult]: ...
+@overload
+def search_many(
+    client: "Client",
+    queries: Iterable[searching.QuerySource] | Path,
+    database: DatabaseSource,
+    *,
+    errors: Literal["return"],
+    **options: Any,
+) -> list[SearchResult | Exception]: ...
+def search_many(
+    client: "Client",
+    queries: Iterable[searching.QuerySource] | Path,
+    database: DatabaseSource,
+    *,
+    errors: str = "raise",
+    threads: int | None = 1,
+    progress: Progress = None,
+    **options: Any,
+) -> list[Any]:
+    """`parsimotif.search_many` on a cluster. Each task takes some queries and the whole database.
+
+    The client reads the queries. A database's path is opened by the workers; a database in memory
+    travels with every task, so give a large one as a path. `errors`, `threads` and `progress` are
+    as in `discover_many`.
+    """
+    # Searching with nothing checks the options.
+    searching.search_many([], ["MKW"], threads=threads, progress=False, **options)
+    read = searching.read_queries(queries, raises_errors(errors))
+    sound = [_picklable(query) for query in read if not isinstance(query, Exception)]
+    size = min(-(-len(sound) // _worker_threads(client)), _MOST_QUERIES_PER_TASK) or 1
+    database = _portable(database) if is_path(database) else Database(database)
+    work: Callable[..., Any] = searching.search_many
+    work = partial(work, database=database, errors=errors, threads=threads, progress=False)
+    batches = (sound[first : first + size] for first in range(0, len(sound), size))
+    tasks = (partial(work, batch, **options) for batch in batches)
+    with Job(threads, progress) as job:
+        found = chain.from_iterable(_gather(client, "search", tasks, job))
+    return [query if isinstance(query, Exception) else next(found) for query in read]
+
+
 @takes(HitOptions)
 def scan(
     client: "Client",
@@ -173,15 +226,8 @@ def scan(
     sent = {"background": request.background, "header_base": header_base, "threads": threads}
     work = partial(_scan, motifs=motifs, **request.options, **sent)
     tasks = (partial(work, sequences=batch) for batch in batches)
-    parts: dict[int, Hits] = {}
-    with Job(threads, progress) as job, closing(_run(client, "scan", tasks)) as outcomes:
-        for index, part in outcomes:
-            if isinstance(part, Exception):
-                raise part
-            parts[index] = part
-            if job.report:
-                job.report("batches", len(parts), 0)
-    hits = Hits.concatenate(parts[index] for index in range(len(parts)))
+    with Job(threads, progress) as job:
+        hits = Hits.concatenate(_gather(client, "scan", tasks, job))
     return turn_back(hits) if header_base is None else hits
 
 
@@ -201,6 +247,11 @@ def _scan(**arguments: Any) -> Hits:
     # The client has warned already. `catch_warnings` would not be safe on a worker's threads.
     warnings.filterwarnings("ignore", category=UserWarning, module=__name__)
     return scanning.scan(**arguments)
+
+
+def _picklable(query: _native.SearchQuery) -> Alignment | Profile:
+    rows, given = query.source()
+    return Alignment._wrap(rows) if given is None else Profile(given)
 
 
 def _read_batches(path: Any, alphabet: str | None, size: int) -> Iterator[Sequences]:
@@ -255,8 +306,7 @@ def _map(
     job: Job,
 ) -> list[Any]:
     """The results of each source, end to end. A task takes `size` of them."""
-    if text("errors", errors) not in ("raise", "return"):
-        raise ValueError(f'errors: {errors!r} is not "raise" or "return"')
+    is_strict = raises_errors(errors)
     results: dict[int, list[Any]] = {}
 
     def settle(place: int, outcomes: list[Any]) -> None:
@@ -264,7 +314,7 @@ def _map(
         for outcome in outcomes:
             if isinstance(outcome, Exception):
                 outcome.add_note(f"in item {place} of {name}")
-                if errors == "raise":
+                if is_strict:
                     raise outcome
         if job.report:
             job.report(name, len(results), len(sources))
@@ -297,6 +347,19 @@ def _map(
         if place not in results and (failure := attempt([[place]])):
             settle(place, [failure])
     return [result for place in places for result in results[place]]
+
+
+def _gather(client: "Client", name: str, tasks: Iterator[_Task], job: Job) -> list[Any]:
+    """The tasks' results, in order. The first to fail raises its exception."""
+    results: dict[int, Any] = {}
+    with closing(_run(client, name, tasks)) as outcomes:
+        for index, outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+            results[index] = outcome
+            if job.report:
+                job.report("batches", len(results), 0)
+    return [results[index] for index in range(len(results))]
 
 
 def _each(work: Callable[[Any], list[Any]], pickles: dict[int, bytes]) -> dict[int, list[Any]]:

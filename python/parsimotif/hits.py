@@ -11,12 +11,11 @@ from . import _native
 from ._arguments import Floats, Integers
 from ._job import Job
 from ._scalars import is_iterable, shown
-from ._table import Table
+from ._table import Table, preview
 from .motif import Motif
 from .sequences import Sequences
 
 _SETTINGS = ("motif_ids", "motif_names", "background", "strands", "thresholds")
-_ROWS_SHOWN = 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -130,22 +129,21 @@ class Hits(Table):
         return vars(self) | {"_names": self.sequence_names}
 
     def __repr__(self) -> str:
-        names, shown = self.sequence_names, self[:_ROWS_SHOWN]._columns().values()
-        rows = [self._COLUMNS] + [
-            (
-                self.motif_ids[motif],
-                names[sequence],
-                *map(str, span),
-                "+" if strand > 0 else "-",
-                f"{score:.2f}",
-                f"{p:.2e}",
-                f"{q:.2e}",
-            )
-            for motif, sequence, *span, strand, score, p, q in zip(*shown, strict=True)
-        ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows] if len(self) else []
+        names = self.sequence_names
+
+        def cells(row: int) -> list[str]:
+            return [
+                self.motif_ids[self.motif[row]],
+                names[self.sequence[row]],
+                str(self.start[row]),
+                str(self.end[row]),
+                "+" if self.strand[row] > 0 else "-",
+                f"{self.score[row]:.2f}",
+                f"{self.pvalue[row]:.2e}",
+                f"{self.qvalue[row]:.2e}",
+            ]
+
         title = (
             f"<Hits: {len(self):,} (motifs: {len(self.motif_ids):,}, sequences: {len(names):,})>"
         )
-        return "\n".join([title, *lines, *["..."] * (len(self) > _ROWS_SHOWN)])
+        return preview(title, self._COLUMNS, cells, len(self))

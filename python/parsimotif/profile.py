@@ -9,7 +9,7 @@ from ._arguments import takes
 from ._job import Job, Progress
 from ._native import Pssm
 from ._options import ProfileOptions, checked
-from ._scalars import Path, checked_path, is_iterable, shown, text
+from ._scalars import Path, checked_path, is_iterable, raises_errors, shown, text
 from ._values import stored
 from .alignment import AlignmentSource, as_input
 
@@ -67,7 +67,10 @@ class Profile:
         return None if values is None else Statistics(*values)
 
     def to_motif(self) -> "Motif":
-        """The smoothed probabilities as a protein motif, whose id is the profile's name."""
+        """The smoothed probabilities as a protein motif, whose id is the profile's name.
+
+        A scan with it has no gaps. To find homologues, give the profile to `search`.
+        """
         from .motif import Motif
 
         return Motif(**self._store.motif())
@@ -181,8 +184,7 @@ def build_profiles(
     [5, 3]
     """
     settings = _settings(options)
-    if text("errors", errors) not in ("raise", "return"):
-        raise ValueError(f'errors: {shown(errors)} is not "raise" or "return"')
+    is_strict = raises_errors(errors)
     sources = [alignments] if isinstance(alignments, str | os.PathLike) else alignments
     if isinstance(sources, Mapping) or not is_iterable(sources):
         raise TypeError(f"alignments: expected a list of alignments, but got {shown(alignments)}")
@@ -193,7 +195,7 @@ def build_profiles(
     def settle(place: int, outcome: Pssm | Exception) -> None:
         if isinstance(outcome, Exception):
             outcome.add_note(f"in item {place} of alignments")
-            if errors == "raise":
+            if is_strict:
                 raise outcome
         outcomes[place].append(outcome if isinstance(outcome, Exception) else Profile(outcome))
 

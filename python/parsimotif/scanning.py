@@ -37,7 +37,8 @@ def scan(
 ) -> Hits:
     """Finds every window that a motif matches. Windows with an ambiguous letter are skipped.
 
-    A warning names the motifs that cannot reach a given `pvalue`. Only DNA has two strands.
+    A warning names the motifs that cannot reach a given `pvalue`. Only DNA has two strands. A scan
+    has no gaps, so to find the homologues of a protein profile, use `search`.
 
     Args:
         motifs: A motif file, one motif or profile, or several.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import Integers, refuse_masked
-from ._biopython import record_name
+from ._biopython import is_biopython, record_name
 from ._job import Job
 from ._scalars import Path, checked_path, integer, is_iterable, shown, text, texts, unicode_only
 from ._values import Value, stored
@@ -139,13 +139,26 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     if isinstance(source, Sequences):
         return _with_alphabet(source, alphabet)
     if is_path(source, alphabet):
-        if isinstance(source, str) and source.lstrip().startswith(">") and "\n" in source:
-            raise ValueError("sequences: got the text of a FASTA file; pass its path")
-        return _native.Encoded.read(checked_path("sequences", source), alphabet, Job(1))
+        return _native.Encoded.read(fasta_path("sequences", source), alphabet, Job(1))
     refuse_masked("sequences", source)
     if hasattr(source, "__array__") and np.asarray(source).dtype.kind in "biuf":
         return _from_array(np.asarray(source), alphabet)
-    if isinstance(source, str | bytes) or _is_biopython(source):
+    with unicode_only("sequences"):
+        return _native.Encoded.from_texts(*named_texts(source), alphabet, Job(1))
+
+
+def fasta_path(name: str, source: object) -> str:
+    """The path of a file of sequences."""
+    if isinstance(source, str) and source.lstrip().startswith(">") and "\n" in source:
+        raise ValueError(f"{name}: got the text of a FASTA file; pass its path")
+    return checked_path(name, source)
+
+
+def named_texts(source: Any) -> tuple[list[str], list[str] | None]:
+    """The letters of one or many strings or records, and their names if they have any."""
+    if isinstance(source, Sequences):
+        return list(source), source.names
+    if isinstance(source, str | bytes) or is_biopython(source):
         source = [source]
     if type(source).__name__ == "DataFrame":
         raise TypeError("sequences: got a table; pass the column that holds them")
@@ -160,8 +173,7 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     # A dot is a gap, so the name of a file would pass for a peptide.
     if items and _FILE_NAME.search(items[0][-10:]):
         raise ValueError(f"sequences: item 0 is a file's name, {shown(items[0])}; pass one path")
-    with unicode_only("sequences"):
-        return _native.Encoded.from_texts(items, names, alphabet, Job(1))
+    return items, names
 
 
 def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encoded:
@@ -174,14 +186,10 @@ def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encode
     return _native.Encoded.from_codes(**state)
 
 
-def _is_biopython(item: object) -> bool:
-    return any(kind.__name__ in ("Seq", "MutableSeq", "SeqRecord") for kind in type(item).__mro__)
-
-
 def _letters_of(item: object, index: int) -> str:
     if isinstance(item, bytes):
         return item.decode(errors="replace")
-    if isinstance(item, str) or _is_biopython(item):
+    if isinstance(item, str) or is_biopython(item):
         return str(getattr(item, "seq", item))
     raise TypeError(f"sequences: item {index} is no string or Biopython record: {shown(item)}")
 

@@ -149,6 +149,20 @@ impl<'a> SequenceReader<'a> {
         Ok(Some(batch))
     }
 
+    /// Takes records of about `bytes` bytes, for another thread to read. Returns `None` at the end,
+    /// and for any other layout than FASTA.
+    pub(super) fn split_off(&mut self, bytes: usize) -> Result<Option<SequenceReader<'static>>> {
+        if self.layout != Layout::Fasta {
+            return Ok(None);
+        }
+        let (source, records_read) = (self.source.split_off(bytes, b'>')?, self.records_read);
+        let text = source.pending();
+        let starts_line = |&at: &usize| at == 0 || matches!(text[at - 1], b'\n' | b'\r');
+        self.records_read += memchr::memchr_iter(b'>', text).filter(starts_line).count();
+        let (alphabet, layout) = (self.alphabet.clone(), self.layout);
+        Ok((!text.is_empty()).then_some(SequenceReader { source, alphabet, layout, records_read }))
+    }
+
     fn read_name(&self, name: &mut String) -> Result<()> {
         let line = self.source.line();
         if self.layout == Layout::Fastq && line[0] != b'@' {

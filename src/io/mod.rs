@@ -17,6 +17,7 @@ mod output;
 pub mod peaks;
 mod pipe;
 pub mod pssm;
+pub mod search;
 mod signal;
 mod source;
 pub mod variants;

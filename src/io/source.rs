@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::gzip::decompressed;
 use super::kind::{self, Kind};
 use super::pipe::Pipe;
-use crate::{Error, Monitor, Result, limits};
+use crate::{Error, Monitor, Result, Silent, limits};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Bytes by which a file's kind is told.
@@ -167,6 +167,50 @@ impl<'a> Source<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// Takes the next lines, as a source of their own with the same name and line numbers. They are
+    /// about `bytes` long, and end before a line that starts with `mark`, or with the file.
+    pub(super) fn split_off(&mut self, bytes: usize, mark: u8) -> Result<Source<'static>> {
+        if std::mem::take(&mut self.repeat_line) {
+            (self.pending.start, self.line_number) = (self.line.start, self.line_number - 1);
+            self.after_carriage_return = false;
+        }
+        let mut searched = bytes.max(1);
+        let length = loop {
+            let pending = &self.buffer[self.pending.clone()];
+            let marks = memchr::memchr_iter(mark, pending.get(searched..).unwrap_or_default());
+            let starts_line = |at: &usize| matches!(pending[at - 1], b'\n' | b'\r');
+            if let Some(at) = marks.map(|at| searched + at).find(starts_line) {
+                break at;
+            }
+            searched = searched.max(limits::LINE_LENGTH.check(pending.len())?);
+            if !self.fill()? {
+                break self.pending.len();
+            }
+        };
+        let text = self.buffer[self.pending.start..][..length].to_vec();
+        let returns =
+            memchr::memchr_iter(b'\r', &text).filter(|at| text.get(at + 1) != Some(&b'\n'));
+        let lines = memchr::memchr_iter(b'\n', &text).count() + returns.count();
+        let part = Source {
+            name: self.name.clone(),
+            reader: Box::new(io::empty()),
+            monitor: Box::new(Silent),
+            head: self.head.clone(),
+            pending: 0..length,
+            buffer: text,
+            line: 0..0,
+            ..*self
+        };
+        (self.pending.start, self.line) = (self.pending.start + length, 0..0);
+        (self.line_number, self.after_carriage_return) = (self.line_number + lines, false);
+        Ok(part)
+    }
+
+    /// The text that is read and not yet handed out: for a part that was split off, all the rest.
+    pub(super) fn pending(&self) -> &[u8] {
+        &self.buffer[self.pending.clone()]
     }
 
     /// Makes the next move stay on the present line.

@@ -3,13 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::letters::{GAP, INVALID, code};
-use crate::alphabet::{are_nucleotides, count_letters};
+use super::letters::{self, GAP, INVALID, LETTERS, code};
 use crate::checks::choice;
 use crate::{Error, Result, limits};
-
-/// The letters that are looked at to tell nucleotides from protein.
-const SAMPLED_LETTERS: usize = 4096;
 
 /// The format of an alignment file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +89,7 @@ impl Alignment {
     }
 
     /// The text of each row, in ASCII and without white space.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         self.rows.iter()
     }
 
@@ -134,14 +130,48 @@ impl Alignment {
         String::from_utf8_lossy(self.names.get(index)).into_owned()
     }
 
-    /// Proteins are about 30% ACGTUN, and a quarter of their letters are no IUPAC code of a base.
     pub(super) fn looks_like_nucleotides(&self) -> bool {
-        let mut counts = [0; 256];
-        let letters = self.rows.bytes.iter().filter(|byte| byte.is_ascii_alphabetic());
-        letters.take(SAMPLED_LETTERS).for_each(|&byte| counts[usize::from(byte)] += 1);
-        // Protein is what is expected here, and a short peptide can spell IUPAC codes.
-        let bases = count_letters(&counts, "ACGTUN");
-        bases > 0 && are_nucleotides(&counts, "ACGTUN", if bases >= 50 { 3 } else { 9 })
+        letters::look_like_nucleotides(self.rows.bytes.iter().copied())
+    }
+
+    /// The same rows as A3M whose columns are the residues of the first row.
+    ///
+    /// ```
+    /// use parsimotif::profile::Alignment;
+    ///
+    /// let alignment = Alignment::new([("a", "MK--L"), ("b", "-RVAl")], None)?.on_first_row()?;
+    /// assert!(alignment.rows().eq([&b"MKL"[..], b"-RvaL"]));
+    /// # Ok::<(), parsimotif::Error>(())
+    /// ```
+    pub fn on_first_row(&self) -> Result<Self> {
+        let has_insertions = self.has_insertions && !self.has_lower_case_columns();
+        let is_inserted = |byte: &&u8| has_insertions && is_insertion(**byte);
+        let laid = |(index, row): (usize, &[u8])| {
+            let (mut laid, mut cells) = (Vec::with_capacity(row.len()), row.iter().peekable());
+            for first in self.row(0) {
+                let is_column = code(*first) != GAP;
+                if index == 0 || is_inserted(&first) {
+                    laid.extend(
+                        is_column.then(|| a3m_column(if index == 0 { *first } else { b'-' })),
+                    );
+                    continue;
+                }
+                while let Some(&cell) = cells.next_if(is_inserted) {
+                    laid.extend(a3m_insertion(cell));
+                }
+                let cell = cells.next().copied().unwrap_or(b'-');
+                laid.extend(if is_column { Some(a3m_column(cell)) } else { a3m_insertion(cell) });
+            }
+            laid.extend(cells.filter(|_| index > 0).filter_map(|&cell| a3m_insertion(cell)));
+            laid
+        };
+        if self.row(0).iter().all(|&byte| code(byte) == GAP) {
+            return Err(
+                self.error(&format!("the query, {}, has no residues", self.describe_row(0)))
+            );
+        }
+        let rows = self.names().zip(self.rows().enumerate().map(laid));
+        Ok(Self { name: self.name.clone(), ..Self::new(rows, Some(AlignmentFormat::A3m))? })
     }
 
     /// An error in the alignment as a whole.
@@ -168,6 +198,20 @@ impl Alignment {
 /// Whether a byte of A2M or A3M lies outside the aligned columns.
 pub(super) fn is_insertion(byte: u8) -> bool {
     byte.is_ascii_lowercase() || byte == b'.'
+}
+
+/// A letter or gap as A3M writes it in a column.
+fn a3m_column(byte: u8) -> u8 {
+    LETTERS[usize::from(code(byte))]
+}
+
+/// A letter as A3M writes it between columns, where a stop has no lower case. A gap is left out.
+pub(crate) fn a3m_insertion(byte: u8) -> Option<u8> {
+    match a3m_column(byte) {
+        b'-' => None,
+        b'*' => Some(b'x'),
+        letter => Some(letter.to_ascii_lowercase()),
+    }
 }
 
 /// An alignment under way. Its errors name the file and the line, if there is a file.
@@ -316,7 +360,7 @@ impl Texts {
         &self.bytes[self.starts[index]..end]
     }
 
-    fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+    fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
         (0..self.starts.len()).map(|index| self.get(index))
     }
 }

@@ -1,5 +1,6 @@
 //! The 28 letters of a protein alignment, and BLOSUM62 on the eight that are not standard.
 
+use crate::alphabet::{are_nucleotides, count_letters};
 use crate::pseudocount::blosum62::RATIOS;
 
 /// The letters in the order of their codes. The standard ones come first.
@@ -8,6 +9,9 @@ pub(crate) const STANDARD: usize = 20;
 pub(crate) const ALL: usize = 28;
 /// The score that stands for minus infinity.
 pub(crate) const IMPOSSIBLE: i16 = i16::MIN;
+
+/// The letters that are looked at to tell nucleotides from protein.
+pub(crate) const SAMPLED_LETTERS: usize = 4096;
 
 const B: u8 = 20;
 const Z: u8 = 21;
@@ -38,6 +42,17 @@ pub(crate) const CODES: [u8; 256] = {
 
 pub(crate) fn code(byte: u8) -> u8 {
     CODES[usize::from(byte)]
+}
+
+/// Whether the first letters of a text that is expected to be protein are nucleotides. Proteins are
+/// about 30% ACGTUN, and a quarter of their letters are no IUPAC code of a base.
+pub(crate) fn look_like_nucleotides(text: impl Iterator<Item = u8>) -> bool {
+    let mut counts = [0; 256];
+    let letters = text.filter(u8::is_ascii_alphabetic).take(SAMPLED_LETTERS);
+    letters.for_each(|byte| counts[usize::from(byte)] += 1);
+    // A short peptide can spell IUPAC codes.
+    let bases = count_letters(&counts, "ACGTUN");
+    bases > 0 && are_nucleotides(&counts, "ACGTUN", if bases >= 50 { 3 } else { 9 })
 }
 
 /// The odds ratios of B, Z and J with the standard letters and with each other.

@@ -20,7 +20,7 @@ mod weights;
 use std::sync::LazyLock;
 
 pub use alignment::{Alignment, AlignmentFormat};
-pub(crate) use alignment::{AlignmentBuilder, Texts};
+pub(crate) use alignment::{AlignmentBuilder, Texts, a3m_insertion};
 pub use batch::build_profiles;
 pub use build::{Options, Query, build_profile};
 pub use pssm::Profile;

@@ -132,7 +132,8 @@ impl Profile {
         self.statistics.map(|[_, gapped]| gapped)
     }
 
-    /// The [`probabilities`](Self::probabilities) as a protein motif, to scan with.
+    /// The [`probabilities`](Self::probabilities) as a protein motif. A scan with it has no
+    /// gaps: to find homologues, use [`search`](crate::search).
     ///
     /// Its id is the profile's name. Its number of sites is the greatest depth, but at least the
     /// usual 20, since the columns are smoothed already.

@@ -57,7 +57,7 @@ pub(super) struct Smoothed {
 }
 
 impl Pseudocounts {
-    pub(super) fn checked(self) -> Result<Self> {
+    pub(crate) fn checked(self) -> Result<Self> {
         match self {
             Self::Fixed(count) if !ACCEPTED_COUNTS.contains(&count) => {
                 let (least, most) = ACCEPTED_COUNTS.into_inner();

@@ -9,6 +9,7 @@ pub(crate) mod pairs;
 pub(crate) mod pseudocount;
 pub(crate) mod purge;
 pub(crate) mod scan;
+pub(crate) mod search;
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};

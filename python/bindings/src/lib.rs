@@ -14,6 +14,7 @@ mod profile;
 mod pseudocount;
 mod scan;
 mod score;
+mod search;
 mod sequences;
 mod variants;
 
@@ -39,6 +40,7 @@ mod _native {
         scan::{HitWriter, ScanQueries, best_scores, concatenate_hits, count_hits},
         scan::{read_background, scan_hits, sequence_background, window_scores},
         score::{ScoreDistribution, ScoreMatrix},
+        search::{Proteins, SearchQuery, search_many, search_to_files},
         sequences::{BatchReader, Encoded},
         variants::{score_variants, write_effects},
     };

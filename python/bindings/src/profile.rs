@@ -21,7 +21,7 @@ use crate::motif::motif_fields;
 
 /// The store behind a `parsimotif.Alignment`.
 #[pyclass(frozen, module = "parsimotif._native")]
-pub struct AlignedRows(Arc<Alignment>);
+pub struct AlignedRows(pub Arc<Alignment>);
 
 #[pymethods]
 impl AlignedRows {
@@ -71,12 +71,18 @@ impl AlignedRows {
     fn has_insertions(&self) -> bool {
         self.0.has_insertions()
     }
+
+    fn to_a3m(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        let (laid, mut text) = (py.detach(|| self.0.on_first_row()).or_raise()?, Vec::new());
+        alignment::write_a3m(&mut text, &laid)?;
+        Ok(text)
+    }
 }
 
 /// The store behind a `parsimotif.Profile`.
 #[pyclass(frozen, eq, module = "parsimotif._native")]
 #[derive(PartialEq)]
-pub struct Pssm(Profile);
+pub struct Pssm(pub Profile);
 
 #[pymethods]
 impl Pssm {

@@ -169,20 +169,26 @@ pub fn sequence_background(py: Python<'_>, sequences: &Encoded) -> PyResult<Vec<
 
 /// Motifs and their background, read from files without NumPy.
 #[pyclass(frozen, module = "parsimotif._native")]
-pub struct ScanQueries(pub Vec<Motif>, pub Option<Background>);
+pub struct ScanQueries(pub Vec<Motif>, pub Option<Background>, bool);
 
 #[pymethods]
 impl ScanQueries {
     #[new]
     fn new(motifs: PathBuf, background: Option<PathBuf>, job: Job) -> PyResult<Self> {
         job.run(|monitor| {
-            let motifs = hits::read_queries(Source::open(motifs, monitor)?, monitor)?;
+            let source = Source::open(motifs, monitor)?;
+            let are_profiles = parsimotif::io::pssm::looks_like_profiles(&source);
+            let motifs = hits::read_queries(source, monitor)?;
             let read = |(path, motif): (PathBuf, &Motif)| {
                 Background::read(Source::open(path, monitor)?, motif.alphabet(), 0)
             };
             let background = background.zip(motifs.first()).map(read).transpose()?;
-            Ok(Self(motifs, background))
+            Ok(Self(motifs, background, are_profiles))
         })
+    }
+
+    fn are_profiles(&self) -> bool {
+        self.2
     }
 }
 

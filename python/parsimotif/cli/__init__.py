@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from . import discover, enrich, profile, scan, variants
+from . import discover, enrich, profile, scan, search, variants
 from .common import FAILED, describe, say
 
 CLOSED_PIPE = 141
@@ -26,6 +26,7 @@ examples:
   parsimotif discover peaks.fa --max-motifs 3 -o results
   parsimotif enrich jaspar.meme peaks.fa -o known
   parsimotif scan results/motifs.meme genome.fa.gz --format bed > hits.bed
+  parsimotif search queries.fa proteins.fa.gz --iterations 3 --pssm pssms > hits.tsv
   parsimotif profile family.sto > family.pssm
 
 `parsimotif COMMAND --help` lists a command's options. The file name - is standard input.
@@ -105,13 +106,13 @@ def _parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog="parsimotif",
-        description="Find, rank and scan sequence motifs, and build PSI-BLAST profiles.",
+        description="Find, rank and scan sequence motifs; search proteins and build their profiles.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"parsimotif {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (discover, enrich, scan, variants, profile):
+    for command in (discover, enrich, scan, variants, search, profile):
         subparser = commands.add_parser(
             command.__name__.rpartition(".")[2],
             help=command.SUMMARY,

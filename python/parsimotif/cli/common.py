@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -28,8 +29,10 @@ def add_options(parser: argparse.ArgumentParser, definition: type) -> None:
         elif kinds[0] is bool:
             how["action"] = "store_true"
         else:
-            is_choice = isinstance(kinds[0], str)
-            how |= {"choices": kinds} if is_choice else {"type": kinds[0], "metavar": "N"}
+            if isinstance(kinds[0], str):
+                how["choices"] = kinds
+            elif str not in kinds:
+                how |= {"type": kinds[0], "metavar": "N"}
             how["help"] += "" if option.default is None else " (default: %(default)s)"
         parser.add_argument(option.off or f"--{name.replace('_', '-')}", **how)
 
@@ -118,6 +121,11 @@ def protect_inputs(outputs: Iterable[str], inputs: Iterable[str | None]) -> None
 def output_stems(inputs: Sequence[str]) -> list[str]:
     """A different file name for each input, without its extensions: `a`, `b`, `a-2`, ..."""
     return distinct_names([_stem(path) for path in inputs])
+
+
+def file_name(name: str) -> str:
+    """A name from a user's file, with nothing in it that a file's name or a shell would mind."""
+    return re.sub(r"[^\w.+-]", "_", name, flags=re.ASCII)[:100]
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

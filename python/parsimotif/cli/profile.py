@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -13,7 +12,15 @@ from .._job import Job
 from .._options import ProfileOptions
 from .._scalars import text
 from ..errors import FormatError
-from .common import FAILED, check_standard_input, describe, output_stems, protect_inputs, say
+from .common import (
+    FAILED,
+    check_standard_input,
+    describe,
+    file_name,
+    output_stems,
+    protect_inputs,
+    say,
+)
 
 SUMMARY = "Build PSI-BLAST's scoring matrix (PSSM) from protein alignments."
 EXAMPLES = """\
@@ -147,7 +154,7 @@ def _write_folder(builder: _Builder, options: argparse.Namespace) -> None:
         return os.path.join(options.output, f"{stem}.{extension}")
 
     def family_stem(index: int, name: str) -> str:
-        first = stems[index] + "." + re.sub(r"[^\w.+-]", "_", name, flags=re.ASCII)[:100]
+        first = stems[index] + "." + file_name(name)
         stem = first
         while stem.casefold() in taken:
             stem = f"{first}-{next(numbers[first.casefold()])}"

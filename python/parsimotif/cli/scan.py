@@ -71,6 +71,8 @@ def run(options: argparse.Namespace) -> int:
     outputs = _files_in_folder(options)
     common.protect_inputs(outputs or [options.output], inputs)
     queries = ScanQueries(options.motifs, options.background, Job(options.threads))
+    if queries.are_profiles():
+        common.say("a scan has no gaps: to find a profile's homologues, use `parsimotif search`")
     if not outputs:
         return _scan_into(options.output, options.sequences, queries, options)
     os.makedirs(options.output, exist_ok=True)

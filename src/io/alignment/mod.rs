@@ -1,14 +1,16 @@
-//! Reading multiple alignments: aligned FASTA, A2M, A3M, Stockholm and Clustal.
+//! Reading multiple alignments (aligned FASTA, A2M, A3M, Stockholm and Clustal), and writing A3M.
 
 mod blocks;
 mod stream;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use blocks::Blocks;
 pub use stream::{Built, Input, ProfileStream};
 
 use super::Source;
+use super::hits::Format;
 use super::kind::Kind;
 use crate::profile::{Alignment, AlignmentBuilder, AlignmentFormat};
 use crate::{Error, Monitor, Result, Silent};
@@ -47,6 +49,16 @@ pub fn read_alignment(source: Source, format: Option<AlignmentFormat>) -> Result
     Ok(alignment)
 }
 
+/// Writes an alignment as A3M, whose columns are the residues of its first row.
+pub fn write_a3m(mut out: impl Write, alignment: &Alignment) -> io::Result<()> {
+    let alignment = alignment.on_first_row().map_err(io::Error::other)?;
+    for (name, row) in alignment.names().zip(alignment.rows()) {
+        writeln!(out, ">{}", Format::Tsv.escaped(name))?;
+        out.write_all(row).and_then(|()| out.write_all(b"\n"))?;
+    }
+    Ok(())
+}
+
 /// Reads the alignments of a file one by one. It goes on after one whose rows are faulty, and ends
 /// after an error in reading.
 pub struct AlignmentReader<'a> {
@@ -61,7 +73,7 @@ impl<'a> AlignmentReader<'a> {
     pub fn new(mut source: Source<'a>, format: Option<AlignmentFormat>) -> Result<Self> {
         use AlignmentFormat::{A3m, Clustal, Fasta, Stockholm};
         let format = match (find_start(&mut source, format)?, format) {
-            (Fasta, None) => is_named_a3m(source.name()).then_some(A3m),
+            (Fasta, None) => is_named(source.name(), &["a2m", "a3m"]).then_some(A3m),
             (Fasta, Some(Fasta | A3m)) => format,
             (found, None) => Some(found),
             (Stockholm, Some(Stockholm)) | (Clustal, Some(Clustal)) => format,
@@ -239,8 +251,9 @@ fn looks_like_letters(text: &[u8]) -> bool {
             || !text.iter().any(u8::is_ascii_uppercase))
 }
 
-fn is_named_a3m(path: &str) -> bool {
+/// Whether a file's name has one of these extensions, before any of gzip.
+pub(super) fn is_named(path: &str, extensions: &[&str]) -> bool {
     let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let name = name.trim_end_matches(".gz").trim_end_matches(".bgz");
-    name.ends_with(".a2m") || name.ends_with(".a3m")
+    name.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }

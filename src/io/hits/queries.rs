@@ -1,9 +1,8 @@
 //! Reading what to scan for: motifs, or profiles as motifs.
 
 use crate::io::Source;
-use crate::io::kind::Kind;
 use crate::io::motifs::read_motifs;
-use crate::io::pssm::read_profiles;
+use crate::io::pssm::{looks_like_profiles, read_profiles};
 use crate::limits::Limit;
 use crate::{Error, Monitor, Motif, Result};
 
@@ -12,7 +11,7 @@ pub const QUERY_BYTES: Limit = Limit { what: "the size of the motif file", most:
 
 /// Reads a file of motifs or of protein profiles, whichever it is.
 pub fn read_queries(mut source: Source, monitor: &dyn Monitor) -> Result<Vec<Motif>> {
-    let is_profile = source.kind() == Some(Kind::Profile);
+    let is_profile = looks_like_profiles(&source);
     // A pipe can be read only once, and there are two readers to try.
     let mut text = Vec::new();
     while text.len() <= QUERY_BYTES.most && source.advance()? {

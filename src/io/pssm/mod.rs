@@ -101,6 +101,11 @@ pub fn read_profile(source: Source) -> Result<Profile> {
     Ok(profile)
 }
 
+/// Whether a file starts as one of profiles does. It is a guess, so refuse no sound file by it.
+pub fn looks_like_profiles(source: &Source) -> bool {
+    source.kind() == Some(Kind::Profile)
+}
+
 /// Reads every profile of a file. Its content tells the format.
 pub fn read_profiles(mut source: Source) -> Result<Vec<Profile>> {
     let mut unknown = None;
