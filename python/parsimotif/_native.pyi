@@ -150,9 +150,7 @@ class AlignedRows:
 @final
 class Pssm:
     @staticmethod
-    def build(
-        input: AlignedRows | Path, given: ProfileOptions, ProteinSearchOptions, job: Job
-    ) -> Pssm: ...
+    def build(input: AlignedRows | Path, given: ProfileOptions, job: Job) -> Pssm: ...
     @staticmethod
     def read(path: Path, job: Job) -> Pssm: ...
     @staticmethod

@@ -17,7 +17,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let found = search(query, &database, &options, &Silent).unwrap();
         write_hits(std::io::sink(), query.name(), &found).unwrap();
         for hit in &found.hits {
-            assert!(hit.bits.is_finite() && hit.evalue <= 10.0 && hit.query_range.end <= query.length());
+            assert!(
+                hit.bits.is_finite() && hit.evalue <= 10.0 && hit.query_range.end <= query.length()
+            );
             let residues = hit.row.replace('-', "").len();
             assert_eq!(targets[hit.target][hit.target_range.clone()].len(), residues);
         }

@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
 
     parser = argparse.ArgumentParser(
         prog="parsimotif",
-        description="Find, rank and scan sequence motifs; search proteins and build their profiles.",
+        description="Find, rank and scan sequence motifs. Search proteins and build profiles.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
