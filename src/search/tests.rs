@@ -148,13 +148,14 @@ fn literal_sum(odds: &[[f32; SLOTS]], steps: &[Gaps<f64>], target: &[u8]) -> f64
     total / std::f64::consts::LN_2
 }
 
-/// The seeds of one piece in one target, diagonal by diagonal.
+/// The seeds of one piece and its first separator in one target, diagonal by diagonal.
 fn literal_seeds(piece: &Piece, target: &[u8]) -> Vec<(usize, usize)> {
-    let (mut sums, mut seeds) = (vec![0; piece.scores.len()], Vec::new());
+    let columns = [piece.scores, &[[i8::MIN; SLOTS]]].concat();
+    let (mut sums, mut seeds) = (vec![0; columns.len()], Vec::new());
     for (at, &letter) in target.iter().enumerate() {
         sums.rotate_right(1);
         sums[0] = 0;
-        for (column, (sum, scores)) in sums.iter_mut().zip(piece.scores).enumerate() {
+        for (column, (sum, scores)) in sums.iter_mut().zip(&columns).enumerate() {
             *sum = (*sum + i32::from(scores[usize::from(letter)])).clamp(0, 255);
             if *sum > piece.threshold.into() && (at % 2 == 1 || at + 1 == target.len()) {
                 seeds.push((at / BLOCK * BLOCK, column / BLOCK * BLOCK));

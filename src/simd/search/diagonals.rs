@@ -91,7 +91,8 @@ impl Pack {
                         scores[letter * depth + vector].0[lane] = score;
                     }
                 }
-                if first < piece.scores.len() {
+                // A high score outlasts one separator, which may or may not have a lane of its own.
+                if first <= piece.scores.len() {
                     thresholds[lane] = above_floor(piece.threshold);
                 }
                 lanes.push((member, first / BLOCK * BLOCK));
