@@ -74,14 +74,22 @@ def placements(reference, alternate):
             return found
 
 
+def has_one_place(chromosome, position, ref, alt):
+    before, after = chromosome[: position - 1][-1:], chromosome[position - 1 + len(ref) :][:1]
+    return len(placements(before + ref + after, before + alt + after)) == 1
+
+
 def brute_force(motifs, chromosome, rows, background, strands, pvalue):
-    """Scores all of both chromosomes, and keeps the windows that every placement changes."""
+    """Scores all of both chromosomes, and keeps the windows that the variant changes."""
     expected = []
     for variant, (_, position, ref, alt) in enumerate(rows):
         changed = chromosome[: position - 1] + alt + chromosome[position - 1 + len(ref) :]
         if "N" in ref + alt or changed == chromosome:
             continue
         ways = placements(chromosome, changed)
+        if len(ways) <= 6:
+            # As written: at the first place that leaves the padding base alone.
+            ways = [way for way in ways if way[0] >= position - (not alt)][:1] or ways[-1:]
         for index, motif in enumerate(motifs):
             odds, best = log_odds(motif, background), []
             for side, text in enumerate((chromosome, changed), 1):
@@ -159,7 +167,12 @@ def test_batches_threads_order_and_strand_change_nothing(tmp_path):
         ("turned", len(chromosome) - at - len(ref) + 2, *map(reverse_complement, (ref, alt)))
         for _, at, ref, alt in rows
     ]
-    np.testing.assert_array_equal(table(score(turned, genome, motifs, pvalue=1e-3)), table(once))
+    # An indel that could be written at several places counts where it is written.
+    is_unique = np.array([has_one_place(chromosome, *row[1:]) for row in rows])
+    back, once = (
+        e[is_unique[e.variant]] for e in (score(turned, genome, motifs, pvalue=1e-3), once)
+    )
+    np.testing.assert_array_equal(table(back), table(once))
     assert len(once) > 30
 
 

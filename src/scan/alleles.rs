@@ -17,6 +17,9 @@ use crate::{Alphabet, Monitor, Motif, Result, Sequences, Strand, limits};
 const LANES: usize = 2 * STRIDE;
 /// Changed letters that a lane takes. Longer alleles are cut up, so that lanes are about equal.
 const PIECE: usize = 16;
+/// A repeat that keeps this many letters can hold a whole site. That site would seem lost or made if
+/// only the windows at the written place counted, so a window must then be changed at every place.
+const LONG_REPEAT: usize = 6;
 /// Variants in a task: enough that its few indels share their lanes with one another.
 const TASK: usize = 2048;
 
@@ -56,17 +59,26 @@ impl Alleles {
 
     /// The letters that [`push`](Self::push) needs on each side of alleles of these lengths.
     pub fn margin(&self, reference: usize, alternate: usize) -> usize {
-        self.flank + reference.abs_diff(alternate)
+        self.flank
+            + if reference == alternate { 0 } else { reference.abs_diff(alternate) + LONG_REPEAT }
     }
 
     /// Adds a variant, as the codes of each allele between the same margins.
     ///
-    /// A window is unchanged if it lies within the start or within the end that the two share. In
-    /// a repeat these overlap, and so it does not matter where in the repeat an indel was written.
+    /// A window is unchanged if it lies within the start or within the end that the two share. For
+    /// an indel that could be written at several places these overlap. It then counts where it is
+    /// written, after its padding base, unless the overlap is a [`LONG_REPEAT`].
     pub fn push(&mut self, reference: &[u8], alternate: &[u8]) {
         let is_same = |(a, b): &(&u8, &u8)| a == b;
-        let start = reference.iter().zip(alternate).take_while(is_same).count();
-        let end = reference.iter().rev().zip(alternate.iter().rev()).take_while(is_same).count();
+        let mut start = reference.iter().zip(alternate).take_while(is_same).count();
+        let mut end =
+            reference.iter().rev().zip(alternate.iter().rev()).take_while(is_same).count();
+        let shorter = reference.len().min(alternate.len());
+        if (shorter..shorter + LONG_REPEAT).contains(&(start + end)) {
+            let margin = self.margin(reference.len(), alternate.len());
+            start = start.min((shorter - end).max(margin + usize::from(shorter > 2 * margin)));
+            end = shorter - start;
+        }
         for codes in [reference, alternate] {
             let changed = start - self.flank..codes.len() - end + self.flank;
             let changed = codes.get(changed).unwrap_or_default();
