@@ -38,6 +38,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="also install from a source distribution and a git URL, which takes minutes",
     )
+    parser.addoption(
+        "--redraw",
+        action="store_true",
+        help="copy the pictures that the guides draw to docs/images",
+    )
 
 
 @pytest.fixture

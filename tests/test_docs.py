@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import math
 import os
 import re
 import shlex
@@ -13,7 +14,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 MODULES = [
     ".".join(path.relative_to(ROOT / "python").with_suffix("").parts).removesuffix(".__init__")
     for path in sorted(ROOT.glob("python/parsimotif/**/*.py"))
@@ -24,6 +26,7 @@ BLOCK = re.compile(r"^ *```(?P<language>.*)\n(?P<code>(?s:.*?))^ *```$", re.MULT
 LINK = re.compile(r'\]\(([^)\s]+)|\b(?:src|href)="([^"]+)"|^\[[^]]+\]: (\S+)', re.MULTILINE)
 # `console` is for commands that set up, install, test or measure; CI runs the first three anyway.
 NOT_RUN = {"console", "text", "toml"}
+NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?)(?:e(-?\d+))?")
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -52,18 +55,80 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
-@pytest.mark.parametrize("page", list(filter(program_of, PAGES)), ids=lambda page: page.name)
-def test_examples_of_a_page_run(page, scratch, tmp_path_factory, run):
+def says_the_same(shown, printed):
+    """Whether two lines have the same words, and numbers within a tenth (in logs, for p-values)."""
+
+    def words(line):
+        return NUMBER.sub("#", line).split()
+
+    def numbers(line):
+        return [
+            math.log10(float(digits)) + int(power) if power else float(digits)
+            for digits, power in NUMBER.findall(line)
+        ]
+
+    return words(shown) == words(printed) and numbers(shown) == pytest.approx(
+        numbers(printed), rel=0.1
+    )
+
+
+def compact(svg):
+    """A picture of matplotlib's with its paths on one line each, to a tenth of a point."""
+
+    def path(found):
+        rounded = re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", found[0])
+        return re.sub(r"\s*([MLCz])\s*", r"\1", rounded)
+
+    return re.sub(r'(?<= d=")[^"]+', path, svg)
+
+
+@pytest.fixture
+def run_page(scratch, tmp_path_factory, run):
+    """Runs the examples of a page in a new folder, and returns what they print."""
+    if sys.platform == "win32":
+        pytest.skip("needs a POSIX shell")
     programs = tmp_path_factory.mktemp("bin")
     for name, arguments in {"parsimotif": "-m parsimotif", "python": ""}.items():
         script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n'
         (programs / name).write_text(script)
         (programs / name).chmod(0o755)
     env = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "MPLBACKEND": "agg"}
-    # Compiled under the page's name, so that a traceback shows the page's lines.
-    runner = f"exec(compile(__import__('sys').stdin.read(), {str(page)!r}, 'exec'))"
-    run(sys.executable, "-X", "utf8", "-c", runner, input=program_of(page), env=env, timeout=300)
+    # Text stays text, which keeps the pictures small, and the salt and date make them repeatable.
+    (scratch / "matplotlibrc").write_text("svg.fonttype: none\nsvg.hashsalt: parsimotif\n")
+    env["SOURCE_DATE_EPOCH"] = "0"
+
+    def run_page(page):
+        # Compiled under the page's name, so that a traceback shows the page's lines.
+        runner = f"exec(compile(__import__('sys').stdin.read(), {str(page)!r}, 'exec'))"
+        command = sys.executable, "-X", "utf8", "-c", runner
+        return run(*command, input=program_of(page), env=env, timeout=300)
+
+    return run_page
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if program_of(page) and page not in GUIDES],
+    ids=lambda p: p.name,
+)
+def test_examples_of_a_page_run(page, run_page):
+    run_page(page)
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda page: page.name)
+def test_a_guide_prints_and_draws_what_it_shows(guide, run_page, scratch, request):
+    printed = run_page(guide).splitlines()
+    for block in BLOCK.finditer(guide.read_text("utf-8")):
+        if block["language"] == "text":
+            for shown in block["code"].splitlines():
+                assert any(says_the_same(shown, line) for line in printed), (shown, printed)
+    drawn = {path.name for path in scratch.glob("*.svg")}
+    assert drawn
+    assert drawn == set(re.findall(r"\]\(\.\./images/([^)]+)\)", prose_of(guide)))
+    if request.config.getoption("--redraw"):
+        for name in drawn:
+            svg = compact((scratch / name).read_text("utf-8"))
+            (ROOT / "docs" / "images" / name).write_text(svg, "utf-8")
 
 
 @each_page
