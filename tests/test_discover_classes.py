@@ -50,6 +50,7 @@ def test_pads_and_lower_case_are_ordinary(tmp_path):
     assert len(found) == 3 and share_in_the_right_class(found, truth) > 0.93
     found.save(tmp_path)
     assert len((tmp_path / "sites.tsv").read_text().splitlines()) == 1001
+    assert "covers positions 8 to 9 of each peptide" in found.report()
 
 
 def test_one_class_and_a_floating_motif_are_not_split():

@@ -75,7 +75,8 @@ def test_pairs_are_printed_drawn_saved_and_pickled(tmp_path):
         "pair1_first",
         "pair1_second",
     ]
-    section = (tmp_path / "report.html").read_text().partition('id="pair-1"')[2]
+    top, _, section = (tmp_path / "report.html").read_text().partition('id="pair-1"')
+    assert " and 1 pair</h1>" in top
     assert section.partition("</section>")[0].count("<svg") == 2 and 'class="gaps"' in section
     pm.discover(["ACGTACGTAA", "CCGTAGGTAT"]).save(tmp_path)
     assert not list(tmp_path.glob("pairs.*"))

@@ -8,8 +8,8 @@ from .._scalars import counted
 from .._search import evalue_text
 from ..enrichment import Enrichment
 from .frame import document, settings_card
-from .markup import Markup, facts, percent, printable, signed, tag
-from .motifs import strips
+from .markup import Markup, constant_ends, facts, percent, printable, signed, tag
+from .motifs import small_logos
 
 _CONTROLS = {"shuffles": "shuffles of them", "genome": "matched windows of the genome"}
 _TERMS = {
@@ -59,7 +59,7 @@ def _families(table: Enrichment, families: Sequence[Sequence[Row]], first: int) 
     shares = ["High", "Low"] if has_signal else ["Sequences", "Control"]
     head = ["#", "Family", "Logo", "Bits added", "q-value", *shares, "Fold"]
     best = [table.motifs[members[0]["motif"]] for members in families]
-    logos = strips(*((motif.logo().heights, motif.alphabet, motif.consensus) for motif in best))
+    logos = small_logos(best)
     rows = []
     for rank, (members, logo) in enumerate(zip(families, logos, strict=True), first):
         row = members[0]
@@ -118,8 +118,7 @@ def _input(table: Enrichment, families: Sequence[Sequence[Row]]) -> Markup:
     elif table.settings["control"] != "shuffles":
         counts["Duplicates in the control"] = table.control_duplicates
     left_out = [(label, f"{count:,}" if count else "none") for label, count in counts.items()]
-    ends = zip(("Constant start", "Constant end"), table.constant_ends, strict=True)
-    left_out += [(label, printable(letters)) for label, letters in ends if letters]
+    left_out += constant_ends(table.constant_ends)
     return tag(
         "section",
         [tag("h2", "Test"), facts(tested, "rows")],

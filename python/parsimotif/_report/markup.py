@@ -36,6 +36,12 @@ def facts(pairs: Iterable[tuple[str, Content]], css: str) -> Markup:
     return tag("dl", items, css=css)
 
 
+def constant_ends(ends: tuple[str, str]) -> list[tuple[str, str]]:
+    """The rows of `facts` for the letters that were cut from the sequences' two ends."""
+    labelled = zip(("Constant start", "Constant end"), ends, strict=True)
+    return [(label, printable(letters)) for label, letters in labelled if letters]
+
+
 def percent(share: float) -> str:
     """A share, which is not rounded to nothing."""
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"

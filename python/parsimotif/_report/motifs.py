@@ -1,7 +1,7 @@
 """The parts of the report that show motifs."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._arguments import Floats, Integers
 from .._search import evalue_text, remarks
 from ..comparison import Match
 from ..discovered import DiscoveredMotif, Discovery
-from ..logo import bare_svg, fitted_svg, make_logo
+from ..logo import bare_svg, fitted_svg
 from ..motif import Motif
 from ..motif_files import format_motifs
 from .markup import Markup, facts, percent, printable, signed, tag
@@ -32,8 +32,7 @@ def overview(found: Discovery) -> Markup:
     head += [tag("th", "Sites", css="number roomy")]
     head += [tag("th", "Closest known", css="roomy")] * named
     rows = []
-    pictures = strips(*((m.logo().heights, m.alphabet, m.consensus) for m in found))
-    for rank, (motif, picture) in enumerate(zip(found, pictures, strict=True), 1):
+    for rank, (motif, picture) in enumerate(zip(found, small_logos(found), strict=True), 1):
         link = f"#motif-{rank}"
         cells = [
             tag("td", tag("a", str(rank), href=link)),
@@ -129,7 +128,12 @@ def _similarity(match: Match) -> Markup:
     )
 
 
-def strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
+def small_logos(motifs: Sequence[Motif]) -> list[Markup]:
+    """Logos on one scale, to set in a table."""
+    return _strips(*((motif.logo().heights, motif.alphabet, motif.consensus) for motif in motifs))
+
+
+def _strips(*logos: tuple[Floats, str, str]) -> list[Markup]:
     """Small logos on one scale, each from its heights, alphabet and title."""
     top = max(1.0, *(heights.sum(axis=1).max() for heights, _, _ in logos))
     return [Markup(bare_svg(*logo, top)) for logo in logos]
@@ -145,8 +149,7 @@ def _aligned_matches(motif: DiscoveredMotif) -> Markup:
         columns = np.arange(first, last) - offset
         inside = (columns >= 0) & (columns < shown.width)
         heights = np.zeros((len(columns), len(shown.letters)))
-        heights[inside] = shown.probabilities[columns[inside]]
-        heights[inside] = make_logo(heights[inside], shown.alphabet).heights
+        heights[inside] = shown.logo().heights[columns[inside]]
         return heights, shown.alphabet, printable(title)
 
     labels = [tag("th", "This motif", scope="row", css="note")]
@@ -155,11 +158,12 @@ def _aligned_matches(motif: DiscoveredMotif) -> Markup:
         known = match.motif if match.strand > 0 else match.motif.reverse_complement()
         notes = [tag("bdi", printable(known.id)), "\xa0· "] * (known.id not in ("", match.label))
         notes += [f"similarity\xa0{match.similarity:.2f}", "\xa0· reversed" * (match.strand < 0)]
-        chance = f"p\xa0{match.pvalue:.2g}\xa0· E\xa0{match.evalue:.2g}".replace("-", "−")
+        chance = signed(f"p\xa0{match.pvalue:.2g}\xa0· E\xa0{match.evalue:.2g}")
+        chance += "\xa0· may be chance" * (not match.significant)
         lines = _family(match), tag("small", notes), tag("small", chance)
         labels.append(tag("th", _name(match), lines, scope="row"))
         logos.append(framed(known, match.offset, match.label))
-    rows = zip(labels, strips(*logos), strict=True)
+    rows = zip(labels, _strips(*logos), strict=True)
     return tag("table", (tag("tr", label, tag("td", logo)) for label, logo in rows), css="matches")
 
 

@@ -9,7 +9,7 @@ from .._arguments import Integers
 from .._scalars import counted
 from ..discovered import Discovery
 from .frame import document, settings_card
-from .markup import Markup, facts, percent, printable, tag
+from .markup import Markup, constant_ends, facts, percent, tag
 from .motifs import download_all, overview, section
 from .pairs import pair_section
 
@@ -23,6 +23,11 @@ _TERMS = {
     "in sequences that have none.",
     "Sequences": "The share of them that have a site.",
     "Sites": "The motif’s best matches. Their place in the sequence plays no part in the choice.",
+}
+_CLASS_TERMS = {"Sites": "The peptides of the class. Each peptide is in its likeliest class."}
+_PAIR_TERMS = {
+    "Pair": "Two motifs at a preferred distance. Its bits are what the gaps save over the two "
+    "lying independently."
 }
 
 
@@ -38,14 +43,23 @@ def render(found: Discovery) -> str:
         None if found else _nothing_found(found, lengths),
         tag("div", _input(found, lengths), settings_card(found.settings), css="pair"),
     ]
-    note, terms = _searched(alphabet, lengths, two_strands), _TERMS if found else {}
-    button = download_all(found)
-    return document(_verdict(found), note, found.settings, content, terms, found.version, button)
+    note, button = _searched(alphabet, lengths, two_strands), download_all(found)
+    return document(
+        _verdict(found), note, found.settings, content, _terms(found), found.version, button
+    )
+
+
+def _terms(found: Discovery) -> dict[str, str]:
+    if not found:
+        return {}
+    return (
+        _TERMS | (_CLASS_TERMS if found[0].is_class else {}) | (_PAIR_TERMS if found.pairs else {})
+    )
 
 
 def _verdict(found: Discovery) -> str:
     real = sum(motif.significant for motif in found)
-    counts = {"motif": real, "weak candidate": len(found) - real}
+    counts = {"motif": real, "weak candidate": len(found) - real, "pair": len(found.pairs)}
     return " and ".join(counted(n, noun) for noun, n in counts.items() if n) or "No motif found"
 
 
@@ -116,8 +130,7 @@ def _input(found: Discovery, lengths: Integers) -> Markup:
         ("Letters that copy earlier ones", part(found.repeated_letters, letters)),
         ("Empty or short sequences", part(found.skipped_sequences, len(lengths))),
     ]
-    ends = zip(("Constant start", "Constant end"), found.constant_ends, strict=True)
-    left_out += [(label, printable(letters)) for label, letters in ends if letters]
+    left_out += constant_ends(found.constant_ends)
     if "signal" in found.settings:
         left_out += [("Sequences with no signal", part(found.missing_signals, len(lengths)))]
     left_out += [("Variant or shared motifs", f"{found.set_aside:,}")] * bool(found.set_aside)

@@ -42,6 +42,9 @@ def position_plot(motif: DiscoveredMotif, lengths: Integers) -> Markup:
     sites = motif.sites
     if not len(sites):
         return tag("p", "No window is more likely than not to be a site.", css="note")
+    if motif.is_class:
+        first, last = sites.start[0] + 1, sites.end[0]
+        return tag("p", f"The logo covers positions {first} to {last} of each peptide.", css="note")
     edges, counts, expected = histogram(sites.offset, lengths[sites.sequence] - motif.width + 1)
     half = _round_up(max(counts.max(), expected.max()) / 2)
     top, bars = 2 * half, []
