@@ -118,6 +118,18 @@ def test_every_domain_of_a_target_is_found(random, unrelated, linker):
     assert hits.bits[4] < 0.7 * hits.bits[3]
 
 
+@pytest.mark.parametrize("iterations", [1, 5])
+def test_alignments_end_where_the_homology_does(random, iterations):
+    beyond = []
+    for domain in decoys(random, 5, 120, 121):
+        relatives = [domain, *(evolved(random, domain, 0.7) for _ in range(20))]
+        query, *targets = (each.join(decoys(random, 2, 500, 501)) for each in relatives)
+        hits = pm.search(query, targets, iterations=iterations, evalue=1e-4).hits
+        beyond += [*(500 - hits.query_start), *(hits.query_end - 620)]
+    assert len(beyond) == 200
+    assert np.mean(np.abs(beyond)) < 10
+
+
 def test_a_long_query_finds_its_parts_and_itself(random, unrelated):
     query = protein(random, 6000)
     parts = [evolved(random, query[at : at + 60], 0.4) for at in range(0, 6000, 97)]

@@ -14,9 +14,6 @@ pub(super) const BYTE_UNITS: f32 = 4.0;
 const FINE_UNITS: f32 = 16.0;
 /// The cost of extending a gap in the filter, in its units.
 const BYTE_EXTEND: i8 = 2;
-/// Bits that an alignment gains for each pair. The best path alone has less weight than all paths
-/// together, and would stop short of the ends that they support.
-const PAIR_BONUS: f32 = 0.2;
 /// The least odds of a letter. A profile from a file can have none.
 const LEAST_ODDS: f64 = 1e-3;
 
@@ -66,8 +63,11 @@ impl Model {
         let open = gaps
             .iter()
             .map(|gaps| byte(-gaps.insert_open.max(gaps.delete_open).log2()).max(BYTE_EXTEND));
-        let scores: Vec<_> =
-            bits.iter().map(|bits| bits.map(|bits| fine(bits + PAIR_BONUS))).collect();
+        let scores = bits.iter().enumerate().map(|(column, own)| {
+            let bonus = pair_bonus(column.min(bits.len() - 1 - column));
+            own.map(|bits| fine(bits + bonus))
+        });
+        let scores: Vec<_> = scores.collect();
         let gap_scores: Vec<_> =
             gaps.iter().map(|gaps| gaps.map(|odds| fine(odds.log2()))).collect();
 
@@ -93,6 +93,15 @@ impl Model {
     pub(super) fn length(&self) -> usize {
         self.bytes.len()
     }
+}
+
+/// The bits that an alignment gains for a pair so many columns from the query's nearer end.
+///
+/// The best path alone has less weight than all paths together, and would stop short of the ends that
+/// they support. With 0.06 it runs as far into unrelated flanks as BLAST's does, and with 0.2 it runs
+/// on for hundreds of letters. Near the query's ends it cannot, and homologues mostly reach them.
+fn pair_bonus(from_end: usize) -> f32 {
+    0.06 + 0.3 * (1.0 - from_end as f32 / 40.0).max(0.0)
 }
 
 /// A column with few observations is mostly BLOSUM62, which expects closer homologues than those
