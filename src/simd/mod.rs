@@ -3,6 +3,7 @@
 //! The best [`Level`] that the processor has is chosen at run time. The environment variable
 //! `PARSIMOTIF_SIMD` or [`set_level`] chooses a lower one.
 
+pub(crate) mod classes;
 pub(crate) mod discover;
 pub(crate) mod em;
 pub(crate) mod pairs;

@@ -24,7 +24,9 @@ pub(super) fn classes(
         let (count, length, scorer) =
             (mixture.sizes.len(), mixture.length(code), Scorer::new(&mixture, code));
         let mut members = vec![Vec::new(); count];
-        peptides.iter().for_each(|&peptide| members[scorer.class_of(peptide).0].push(peptide));
+        for (&peptide, (class, _)) in peptides.iter().zip(scorer.classes_of(peptides)) {
+            members[class].push(peptide);
+        }
         let shape = mixture.counts[0].dim();
         let unexplained = members
             .iter()
@@ -34,15 +36,8 @@ pub(super) fn classes(
         // A new class begins as the peptides with one letter. The more classes, the more tries.
         for &((column, letter), _) in letters.iter().take((2 * count - 1).min(6)) {
             monitor.check()?;
-            let assign = |peptide: &[u8], shares: &mut [f64]| {
-                shares.fill(0.0);
-                match usize::from(peptide[column]) == letter {
-                    true => shares[count] = 1.0,
-                    false => scorer.posteriors(peptide, &mut shares[..count]),
-                }
-            };
-            let next =
-                Mixture::count(peptides, size, count + 1, assign).refined(peptides, code, STEPS);
+            let takes = |peptide: &[u8]| usize::from(peptide[column]) == letter;
+            let next = mixture.with_class(peptides, &scorer, takes).refined(peptides, code, STEPS);
             let added_naming = (next.naming_bits() - mixture.naming_bits()).max(0.0);
             if length - next.length(code) > LEAST_SAVING[usize::from(count > 1)] * added_naming
                 && next.sizes.iter().all(|&size| size >= 2.0)

@@ -8,9 +8,13 @@ use ndarray::{Array1, Array2, ArrayView1};
 use super::column;
 use crate::discover::objective::columns::ColumnCode;
 use crate::mdl::exact_model_length;
+use crate::simd;
+use crate::simd::classes::{CLASS_LANES, Classes, class_posteriors, count_classes};
 
 /// Pseudocounts from the common column while classes are still forming.
 const FORMING_PSEUDOCOUNTS: f64 = 10.0;
+/// Peptides that are scored and counted together.
+const BATCH: usize = 64;
 
 /// Peptides of one length. A code past the alphabet is a pad, and counts for nothing.
 pub(super) type Peptides<'a> = [&'a [u8]];
@@ -29,9 +33,22 @@ pub(super) struct Mixture {
 /// Scores peptides under each class.
 pub(super) struct Scorer {
     /// For each column and code, the probability under each class.
-    table: Vec<f64>,
-    sizes: Vec<f64>,
+    table: Vec<Classes>,
+    sizes: Vec<Classes>,
     codes: usize,
+}
+
+/// The vectors that hold so many classes, and a new one.
+fn vectors_for(classes: usize) -> usize {
+    classes / CLASS_LANES + 1
+}
+
+fn each_class(vectors: &[Classes]) -> impl Iterator<Item = f64> {
+    vectors.iter().flat_map(|vector| vector.0)
+}
+
+fn of_class(vectors: &mut [Classes], class: usize) -> &mut f64 {
+    &mut vectors[class / CLASS_LANES].0[class % CLASS_LANES]
 }
 
 impl Scorer {
@@ -46,93 +63,116 @@ impl Scorer {
         estimate: impl Fn(ArrayView1<f64>, ArrayView1<f64>) -> Array1<f64>,
     ) -> Self {
         let (classes, (width, size)) = (mixture.sizes.len(), mixture.counts[0].dim());
-        let mut table = vec![1.0; width * (size + 1) * classes];
+        let vectors = vectors_for(classes);
+        let mut table = vec![Classes([1.0; CLASS_LANES]); width * (size + 1) * vectors];
         let common = code.working_estimate(&mixture.pooled());
         for (class, counts) in mixture.counts.iter().enumerate() {
             for (column, (counts, common)) in
                 counts.rows().into_iter().zip(common.rows()).enumerate()
             {
                 for (letter, p) in estimate(counts, common).into_iter().enumerate() {
-                    table[(column * (size + 1) + letter) * classes + class] = p;
+                    *of_class(&mut table[(column * (size + 1) + letter) * vectors..], class) = p;
                 }
             }
         }
-        Self { table, sizes: mixture.sizes.clone(), codes: size + 1 }
+        let mut sizes = vec![Classes::default(); vectors];
+        (0..classes).for_each(|class| *of_class(&mut sizes, class) = mixture.sizes[class]);
+        Self { table, sizes, codes: size + 1 }
     }
 
-    /// Writes the probability of each class.
-    pub fn posteriors(&self, peptide: &[u8], out: &mut [f64]) {
-        out.copy_from_slice(&self.sizes);
-        for (column, &code) in peptide.iter().enumerate() {
-            let row = &self.table[(column * self.codes + usize::from(code)) * out.len()..];
-            out.iter_mut().zip(row).for_each(|(product, p)| *product *= p);
+    /// Writes the probability of each class, for each peptide of a batch.
+    fn posteriors(&self, batch: &Peptides, shares: &mut Vec<Classes>) {
+        shares.resize(batch.len() * self.sizes.len(), Classes::default());
+        class_posteriors(simd::level(), batch, (&self.table, self.codes), &self.sizes, shares);
+    }
+
+    /// The likeliest class of each peptide, and its probability.
+    pub fn classes_of(&self, peptides: &Peptides) -> Vec<(usize, f64)> {
+        let likeliest = |shares: &[Classes]| {
+            let classes = each_class(shares).enumerate();
+            classes.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best })
+        };
+        let (mut shares, mut classes) = (Vec::new(), Vec::new());
+        for batch in peptides.chunks(BATCH) {
+            self.posteriors(batch, &mut shares);
+            classes.extend(shares.chunks(self.sizes.len()).map(likeliest));
         }
-        let scale = out.iter().sum::<f64>().recip();
-        out.iter_mut().for_each(|p| *p *= scale);
-    }
-
-    /// The likeliest class, and its probability.
-    pub fn class_of(&self, peptide: &[u8]) -> (usize, f64) {
-        let mut posteriors = vec![0.0; self.sizes.len()];
-        self.posteriors(peptide, &mut posteriors);
-        posteriors
-            .into_iter()
-            .enumerate()
-            .fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best })
+        classes
     }
 }
 
 impl Mixture {
-    /// Counts the letters of so many `classes`. `assign` writes a peptide's share in each.
-    pub fn count(
+    /// Counts the letters of so many `classes`. `assign` writes the shares of a batch of peptides,
+    /// in so many `vectors` each.
+    fn count(
         peptides: &Peptides,
         size: usize,
-        classes: usize,
-        assign: impl Fn(&[u8], &mut [f64]),
+        [classes, vectors]: [usize; 2],
+        mut assign: impl FnMut(&Peptides, &mut Vec<Classes>),
     ) -> Self {
         let width = peptides.first().map_or(0, |peptide| peptide.len());
-        let mut cells = vec![0.0; width * (size + 1) * classes];
-        let (mut shares, mut sizes, mut uncertainty) =
-            (vec![0.0; classes], vec![0.0; classes], 0.0);
-        for peptide in peptides {
-            assign(peptide, &mut shares);
-            crate::sums::add_to(&mut sizes, &shares);
-            let uncertain = shares.iter().filter(|&&p| p > 1e-4 && p < 1.0 - 1e-4);
-            uncertainty -= uncertain.map(|p| p * p.log2()).sum::<f64>();
-            for (column, &code) in peptide.iter().enumerate() {
-                let cell = (column * (size + 1) + usize::from(code)) * classes;
-                cells[cell..].iter_mut().zip(&shares).for_each(|(count, share)| *count += share);
-            }
+        let mut cells = vec![Classes::default(); width * (size + 1) * vectors];
+        let (mut shares, mut sizes) = (Vec::new(), vec![Classes::default(); vectors]);
+        for batch in peptides.chunks(BATCH) {
+            assign(batch, &mut shares);
+            count_classes(simd::level(), batch, (&mut cells, size + 1), &mut sizes, &shares);
         }
-        let of_class = |class: usize| {
+        let counts_of = |class: usize| {
             Array2::from_shape_fn((width, size), |(column, letter)| {
-                cells[(column * (size + 1) + letter) * classes + class]
+                *of_class(&mut cells[(column * (size + 1) + letter) * vectors..], class)
             })
         };
-        Self { counts: (0..classes).map(of_class).collect(), sizes, uncertainty }
+        let sizes = each_class(&sizes).take(classes).collect();
+        Self { counts: (0..classes).map(counts_of).collect(), sizes, uncertainty: 0.0 }
     }
 
     /// One class of them all.
     pub fn whole(peptides: &Peptides, size: usize) -> Self {
-        Self::count(peptides, size, 1, |_, shares| shares.fill(1.0))
+        Self::count(peptides, size, [1, 1], |batch, shares| {
+            shares.resize(batch.len(), Classes([1.0; CLASS_LANES]))
+        })
+    }
+
+    /// The classes of this mixture's `scorer`, and a new one of the peptides that it `takes`.
+    pub fn with_class(
+        &self,
+        peptides: &Peptides,
+        scorer: &Scorer,
+        takes: impl Fn(&[u8]) -> bool,
+    ) -> Self {
+        let (classes, vectors) = (self.sizes.len(), scorer.sizes.len());
+        Self::count(peptides, scorer.codes - 1, [classes + 1, vectors], |batch, shares| {
+            scorer.posteriors(batch, shares);
+            for (shares, _) in
+                shares.chunks_mut(vectors).zip(batch).filter(|(_, peptide)| takes(peptide))
+            {
+                shares.fill(Classes::default());
+                *of_class(shares, classes) = 1.0;
+            }
+        })
     }
 
     /// After steps of EM: some in which every column may differ, and then two in which only those
     /// do that pay for it.
     pub fn refined(mut self, peptides: &Peptides, code: &ColumnCode, forming_steps: usize) -> Self {
+        let mut uncertainty = 0.0;
         for step in 0..forming_steps + 2 {
-            let size = code.composition.len();
             let scorer = match step < forming_steps {
                 true => Scorer::with(&self, code, |counts, common| {
                     column::smoothed(counts, common, FORMING_PSEUDOCOUNTS)
                 }),
                 false => Scorer::new(&self, code),
             };
-            self = Self::count(peptides, size, self.sizes.len(), |peptide, shares| {
-                scorer.posteriors(peptide, shares)
+            let shape = [self.sizes.len(), scorer.sizes.len()];
+            self = Self::count(peptides, code.composition.len(), shape, |batch, shares| {
+                scorer.posteriors(batch, shares);
+                if step > forming_steps {
+                    let uncertain = each_class(shares).filter(|&p| p > 1e-4 && p < 1.0 - 1e-4);
+                    uncertainty -= uncertain.map(|p| p * p.log2()).sum::<f64>();
+                }
             });
         }
-        self
+        Self { uncertainty, ..self }
     }
 
     /// The bits that name each peptide's class, if the letters are not looked at.

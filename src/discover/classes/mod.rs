@@ -48,7 +48,7 @@ pub(super) fn find(
     }
 
     let scorer = Scorer::new(&mixture, columns);
-    let members: Vec<_> = given.iter().map(|peptide| scorer.class_of(peptide)).collect();
+    let members = scorer.classes_of(&given.iter().collect::<Vec<_>>());
     let contrasts = objective.control().map(|control| contrasts(objective, &mixture, control));
     let mut classes = Vec::new();
     for class in 0..mixture.sizes.len() {
@@ -133,8 +133,8 @@ fn contrasts(objective: &Objective, mixture: &Mixture, control: &Corpus) -> Vec<
         both.sizes.push(sets[0].len() as f64);
     }
     let scorer = Scorer::new(&both, columns);
-    let classes =
-        sets.map(|set| set.iter().map(|peptide| scorer.class_of(peptide).0).collect::<Vec<_>>());
+    let classes = sets
+        .map(|set| scorer.classes_of(&set).into_iter().map(|(class, _)| class).collect::<Vec<_>>());
     let contrast = |class: usize| {
         let [here, there] = classes.each_ref().map(|set| {
             Rates::new(set.iter().map(|&own| f64::from(own == class)), set.len() as f64, 0.5)
