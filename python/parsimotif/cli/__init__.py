@@ -1,6 +1,8 @@
 """The command line. Its modules import NumPy only once they run, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -37,7 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     # Nothing here uses BLAS, whose idle threads would cost more CPU time than a small job does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    options = _parser().parse_args(arguments)
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # The process is about to end, and a last search for cycles would take a tenth of a small job.
+        atexit.register(gc.freeze)
+    options = _parser(arguments).parse_args(arguments)
     if sys.stdout is None:
         say("error: standard output is closed")
         return FAILED
@@ -101,7 +107,8 @@ def _is_named_pipe(path: str) -> bool:
     return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the commands that are named get their options, since declaring them takes time."""
     from .._native import __version__
 
     parser = argparse.ArgumentParser(
@@ -113,14 +120,16 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"parsimotif {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in (discover, enrich, scan, variants, search, profile):
+        name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(
-            command.__name__.rpartition(".")[2],
+            name,
             help=command.SUMMARY,
             description=command.SUMMARY,
             epilog=command.EXAMPLES,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        command.add_arguments(subparser)
+        if name in arguments:
+            command.add_arguments(subparser)
         subparser.add_argument(
             "--threads", type=int, metavar="N", help="worker threads (default: every core)"
         )
