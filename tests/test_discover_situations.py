@@ -107,7 +107,7 @@ def test_amplified_reads_are_no_motif(rng):
     assert not pm.discover([read for family in near for read in family])
 
 
-@pytest.mark.parametrize(("length", "shifts"), [(16, 0), (20, 0), (30, 6)])
+@pytest.mark.parametrize(("length", "shifts"), [(14, 0), (20, 0), (30, 6)])
 def test_abundant_reads_with_errors_and_shifts_are_no_motif(rng, length, shifts):
     families = [
         texts(rng, 200, length + shifts, (source, 1), conserved=0.985, flip=False)
@@ -116,6 +116,17 @@ def test_abundant_reads_with_errors_and_shifts_are_no_motif(rng, length, shifts)
     reads = [read[rng.integers(shifts + 1) :][:length] for family in families for read in family]
     found = pm.discover(reads)
     assert not found and found.repeated_letters > 0.95 * length * len(reads)
+
+
+def test_short_aligned_sites_keep_their_frequencies(rng):
+    word = random_word(rng, 12)
+    found = only(
+        pm.discover(
+            texts(rng, 2000, 12, (word, 1), conserved=0.9, flip=False), discriminative=False
+        ),
+        word,
+    )
+    assert found.probabilities.max(axis=1).mean() == pytest.approx(0.9, abs=0.04)
 
 
 def test_aligned_sites_are_a_motif_and_no_duplicates(rng):

@@ -1,6 +1,7 @@
 //! What whole sequences share with one another: duplicates, and a library's constant ends.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use crate::mdl::exact_model_length;
 use crate::{Alphabet, Monitor, Result};
@@ -11,20 +12,35 @@ const LEAST_SAVING_BITS: f64 = 12.0;
 const LONGEST_NEAR_DUPLICATE: usize = 80;
 /// The share of the reads that have a constant letter, allowing for errors of sequencing.
 const CONSTANT_SHARE: f64 = 0.9;
-/// A pointer to a read costs at least this, however abundant it is. The few commonest reads of a
+/// The same for a variant of an abundant row. With 12, those of reads of 12 or 14 bases were motifs.
+const LEAST_VARIANT_SAVING_BITS: f64 = 8.0;
+/// A pointer to a row costs at least this, however abundant it is. The few commonest rows of a
 /// very short length are a motif's aligned sites.
 const LEAST_POINTER_BITS: f64 = 7.0;
+/// A row is at least this many times as abundant as one that has errors in it. Selected reads that share a
+/// motif are nearer to each other in number.
+const LEAST_SKEW: usize = 2;
 /// The most sources that are tried for one word of a row.
 const TRIES: usize = 8;
 
-/// Whether so many letters are shorter as a source's with some `changes`, beside `other_bits`.
-fn pays(length: usize, changes: usize, other_bits: impl Fn() -> f64, alphabet: &Alphabet) -> bool {
-    4 * changes <= length && {
+/// The bits by which so many letters are shorter as a source's with some `changes`, if few.
+fn saving_bits(length: usize, changes: usize, alphabet: &Alphabet) -> Option<f64> {
+    (4 * changes <= length).then(|| {
         let (length, changes, size) = (length as f64, changes as f64, alphabet.size() as f64);
         let which = |count: f64| if count > 0.0 { count * (length / count).log2() } else { 0.0 };
-        let changed = which(changes) + which(length - changes) + changes * (size - 1.0).log2();
-        length * size.log2() - changed - other_bits() >= LEAST_SAVING_BITS
-    }
+        length * size.log2()
+            - which(changes)
+            - which(length - changes)
+            - changes * (size - 1.0).log2()
+    })
+}
+
+/// Whether a row is shorter as a pointer to a source, the number of its changes, and those.
+fn is_copy(row: &[u8], source: &[u8], pointer_bits: f64, alphabet: &Alphabet) -> bool {
+    let changes = mismatches(row, source) + row.len().abs_diff(source.len());
+    saving_bits(row.len(), changes, alphabet).is_some_and(|bits| {
+        bits - pointer_bits - exact_model_length(row.len() as f64, 2) >= LEAST_SAVING_BITS
+    })
 }
 
 fn mismatches(row: &[u8], source: &[u8]) -> usize {
@@ -45,22 +61,19 @@ fn listed(latest: u32, earlier: &[u32]) -> impl Iterator<Item = usize> {
     entries.take(TRIES).take_while(|&entry| entry != u32::MAX).map(|entry| entry as usize)
 }
 
-/// Which rows are copies, given the source of each, or the row itself. In `order` sources come first.
-/// Variants of one sequence that make up much of the `distinct` rows are a motif's aligned sites.
-fn in_small_families(
-    mut roots: Vec<u32>,
-    order: impl Iterator<Item = usize>,
-    distinct: usize,
-) -> Vec<bool> {
-    let mut members = vec![0; roots.len()];
-    for index in order {
-        roots[index] = roots[roots[index] as usize];
-        members[roots[index] as usize] += 1;
+/// From the source of each item, which is itself or an earlier one, to the first of its family.
+/// A family whose `weight` is over a quarter of `all` is a motif's aligned sites, and gives `None`.
+fn small_families(
+    mut sources: Vec<u32>,
+    weight: impl Fn(usize) -> usize,
+    all: usize,
+) -> Vec<Option<u32>> {
+    let mut weights = vec![0; sources.len()];
+    for item in 0..sources.len() {
+        sources[item] = sources[sources[item] as usize];
+        weights[sources[item] as usize] += weight(item);
     }
-    let is_copy = |(index, &root): (usize, &u32)| {
-        root as usize != index && 4 * members[root as usize] <= distinct
-    };
-    roots.iter().enumerate().map(is_copy).collect()
+    sources.into_iter().map(|root| (4 * weights[root as usize] <= all).then_some(root)).collect()
 }
 
 /// Which rows are shorter to describe as another row and its changes. Equal rows must be adjacent.
@@ -69,23 +82,19 @@ pub(super) fn find(
     alphabet: &Alphabet,
     monitor: &dyn Monitor,
 ) -> Result<Vec<bool>> {
-    // Each row that is no exact copy, with the number of those that it has.
-    let (mut distinct, mut first) = (Vec::new(), 0);
+    let (mut copies, mut groups, mut end) = (vec![false; rows.len()], Vec::new(), 0);
     for equal in rows.chunk_by(|a, b| a == b) {
-        let (length, copies) = (equal[0].len(), equal.len() - 1);
-        let other_bits = || pointer_bits(rows.len(), copies) + exact_model_length(length as f64, 2);
-        if copies > 0 && pays(length, 0, other_bits, alphabet) {
-            distinct.push((first, copies));
-        } else {
-            distinct.extend((first..first + equal.len()).map(|index| (index, 0)));
+        let group = end..end + equal.len();
+        end = group.end;
+        if equal.len() > 1 && is_copy(equal[0], equal[0], pointer_bits(rows.len(), 1), alphabet) {
+            copies[group.start + 1..end].fill(true);
         }
-        first += equal.len();
+        groups.extend((equal[0].len() <= LONGEST_NEAR_DUPLICATE).then_some(group));
     }
-    let mut is_copy = vec![true; rows.len()];
-    let is_variant = variants_of_abundant(rows, distinct.clone(), alphabet, monitor)?;
-    distinct.iter().for_each(|&(index, _)| is_copy[index] = is_variant[index]);
-    let is_near = near_copies(rows, &is_copy, distinct.len(), alphabet, monitor)?;
-    Ok(is_copy.into_iter().zip(is_near).map(|(copy, near)| copy | near).collect())
+    let distinct = copies.iter().filter(|&&is_copy| !is_copy).count();
+    mark_variants_of_abundant(rows, groups, &mut copies, alphabet, monitor)?;
+    mark_near_copies(rows, distinct, &mut copies, alphabet, monitor)?;
+    Ok(copies)
 }
 
 /// The bits that point to a row with so many `copies`, among so many `rows`.
@@ -94,85 +103,91 @@ fn pointer_bits(rows: usize, copies: usize) -> f64 {
     (all - (copies as f64).log2()).max(LEAST_POINTER_BITS.min(all))
 }
 
-/// The rows that are an abundant one with errors, or cut at other places. Such a source is cheap to
-/// point to, and its copies have said how rare changes are.
-fn variants_of_abundant(
+/// Marks the rows that are an abundant one: whole, with errors, or cut at other places. Such a source
+/// is cheap to point to, and its copies have said how rare errors are. `groups` are of equal rows.
+fn mark_variants_of_abundant(
     rows: &[&[u8]],
-    mut distinct: Vec<(usize, usize)>,
+    groups: Vec<Range<usize>>,
+    copies: &mut [bool],
     alphabet: &Alphabet,
     monitor: &dyn Monitor,
-) -> Result<Vec<bool>> {
-    let all = distinct.len();
-    distinct.retain(|&(index, _)| rows[index].len() <= LONGEST_NEAR_DUPLICATE);
-    distinct.sort_by_key(|&(_, copies)| Reverse(copies));
-    let sources = &distinct[..distinct.partition_point(|&(_, copies)| copies > 0)];
-    let Some(&(commonest, _)) = sources.first() else { return Ok(vec![false; rows.len()]) };
-    let letters: usize = sources.iter().map(|&(index, _)| rows[index].len()).sum();
+) -> Result<()> {
+    let pointer_to = |group: &Range<usize>| pointer_bits(rows.len(), group.len() - 1);
+    let (mut groups, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| {
+        group.len() > 1
+            && is_copy(rows[group.start], rows[group.start], pointer_to(group), alphabet)
+    });
+    groups.sort_by_key(|group| Reverse(group.len()));
+    let abundant = groups.len();
+    groups.extend(others);
+    let sources = &groups[..abundant];
+    let Some(commonest) = sources.first() else { return Ok(()) };
+    let letters: usize = sources.iter().map(|group| rows[group.start].len()).sum();
     let slots = (4 * letters).next_power_of_two();
-    // Words that seldom come twice by chance, and of which one change leaves some.
-    let length =
-        (slots.ilog2() as usize / alphabet.bits_per_letter()).min(rows[commonest].len() / 2).max(1);
+    // Words that few sources share by chance, and of which one change leaves some.
+    let length = (letters.ilog2() as usize / alphabet.bits_per_letter())
+        .min(rows[commonest.start].len() / 2)
+        .max(1);
     let (mut latest, mut earlier, mut places) = (vec![u32::MAX; slots], Vec::new(), Vec::new());
-    for (rank, &(index, _)) in sources.iter().enumerate().rev() {
+    for (rank, group) in sources.iter().enumerate().rev() {
         monitor.check()?;
-        for (start, word) in rows[index].windows(length).enumerate() {
+        for (start, word) in rows[group.start].windows(length).enumerate() {
             let latest = &mut latest[slot(word, slots, alphabet)];
             earlier.push(std::mem::replace(latest, places.len() as u32));
             places.push((rank as u32, start as u32));
         }
     }
 
-    let mut roots: Vec<u32> = (0..rows.len() as u32).collect();
-    for (own_rank, &(index, _)) in distinct.iter().enumerate() {
+    let mut found = Vec::with_capacity(groups.len());
+    for (own_rank, group) in (0..).zip(&groups) {
         monitor.check()?;
-        let row = rows[index];
-        let source_at = |here: usize, (rank, there): (u32, u32)| {
-            let ((source, copies), there) =
-                (*sources[..own_rank.min(sources.len())].get(rank as usize)?, there as usize);
-            let (part, original) =
-                (&row[here.saturating_sub(there)..], &rows[source][there.saturating_sub(here)..]);
+        let row = rows[group.start];
+        let is_variant = |here: usize, source: &Range<usize>, there: usize| {
+            let part = &row[here.saturating_sub(there)..];
+            let original = &rows[source.start][there.saturating_sub(here)..];
             let (shared, changes) = (part.len().min(original.len()), mismatches(part, original));
-            let shift_bits = || {
-                if here == there && shared == row.len() { 0.0 } else { (row.len() as f64).log2() }
-            };
-            let other_bits = || pointer_bits(rows.len(), copies) + shift_bits();
-            (4 * (row.len() - shared + changes) <= row.len()
-                && pays(shared, changes, other_bits, alphabet))
-            .then_some(source)
+            let is_shifted = here != there || shared < row.len();
+            // With more than one change in six, reads that merely share a motif would pass.
+            4 * (row.len() - shared) + 6 * changes <= row.len()
+                && (changes == 0 || source.len() >= LEAST_SKEW * group.len())
+                && saving_bits(shared, changes, alphabet).is_some_and(|bits| {
+                    let shift_bits = if is_shifted { (row.len() as f64).log2() } else { 0.0 };
+                    bits - pointer_to(source) - shift_bits >= LEAST_VARIANT_SAVING_BITS
+                })
         };
         let source = row.windows(length).enumerate().find_map(|(here, word)| {
-            listed(latest[slot(word, slots, alphabet)], &earlier)
-                .find_map(|entry| source_at(here, places[entry]))
+            let entries = listed(latest[slot(word, slots, alphabet)], &earlier);
+            entries.map(|entry| places[entry]).find(|&(rank, there)| {
+                rank < own_rank && is_variant(here, &sources[rank as usize], there as usize)
+            })
         });
-        roots[index] = source.unwrap_or(index) as u32;
+        found.push(source.map_or(own_rank, |(rank, _)| rank));
     }
-    Ok(in_small_families(roots, distinct.iter().map(|&(index, _)| index), all))
+    let roots = small_families(found, |rank| groups[rank].len(), rows.len());
+    for (rank, (group, root)) in groups.iter().zip(roots).enumerate() {
+        match root {
+            Some(root) if root as usize != rank => copies[group.clone()].fill(true),
+            Some(_) if rank < abundant => copies[group.start + 1..group.end].fill(true),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
-/// The other rows that are an earlier one with a few letters changed.
-fn near_copies(
+/// Marks the other rows that are an earlier one with a few letters changed, of so many `distinct`.
+fn mark_near_copies(
     rows: &[&[u8]],
-    is_taken: &[bool],
     distinct: usize,
+    copies: &mut [bool],
     alphabet: &Alphabet,
     monitor: &dyn Monitor,
-) -> Result<Vec<bool>> {
+) -> Result<()> {
     let pointer_bits = pointer_bits(rows.len(), 1);
-    let is_copy = |row: &[u8], source: &[u8]| {
-        let changes = mismatches(row, source) + row.len().abs_diff(source.len());
-        pays(
-            row.len(),
-            changes,
-            || pointer_bits + exact_model_length(row.len() as f64, 2),
-            alphabet,
-        )
-    };
     // A near copy has some segment unchanged. Rows are listed by the hash of each of theirs.
     let segment = (pointer_bits as usize / alphabet.bits_per_letter()).max(2);
     let slots = (4 * rows.len()).next_power_of_two();
     let mut roots: Vec<u32> = (0..rows.len() as u32).collect();
-    let is_short =
-        |index: &usize| rows[*index].len() <= LONGEST_NEAR_DUPLICATE && !is_taken[*index];
+    let is_short = |index: &usize| rows[*index].len() <= LONGEST_NEAR_DUPLICATE && !copies[*index];
     let (mut latest, mut earlier) = (vec![u32::MAX; slots], vec![u32::MAX; rows.len()]);
     for start in (0..LONGEST_NEAR_DUPLICATE).step_by(segment) {
         monitor.check()?;
@@ -182,14 +197,18 @@ fn near_copies(
             earlier[index] =
                 std::mem::replace(&mut latest[slot(word, slots, alphabet)], index as u32);
             if roots[index] == index as u32
-                && let Some(source) =
-                    listed(earlier[index], &earlier).find(|&row| is_copy(rows[index], rows[row]))
+                && let Some(source) = listed(earlier[index], &earlier)
+                    .find(|&row| is_copy(rows[index], rows[row], pointer_bits, alphabet))
             {
                 roots[index] = source as u32;
             }
         }
     }
-    Ok(in_small_families(roots, (0..rows.len()).filter(is_short), distinct))
+    let roots = small_families(roots, |_| 1, distinct);
+    for ((is_copy, root), index) in copies.iter_mut().zip(roots).zip(0..) {
+        *is_copy |= root.is_some_and(|root| root != index);
+    }
+    Ok(())
 }
 
 /// The letters that nearly all the rows begin with, and end with, where a varied insert follows.
