@@ -1,12 +1,17 @@
-"""How the time and memory of `parsimotif discover` grow with the input, and fall with threads."""
+"""How the time and memory of `parsimotif discover` grow with the input, and fall with threads.
 
-import subprocess
-import sys
+Rust is timed too, after `cargo build --release --example discover`.
+"""
+
+import os
 import tempfile
 from pathlib import Path
 
-from common import DATA, PARSIMOTIF, Cost, print_table, time_command
+import numpy as np
+import parsimotif as pm
+from common import DATA, PARSIMOTIF, Cost, has_peer, print_table, time_call, time_command
 
+RUST = str(Path(__file__).resolve().parents[1] / "target/release/examples/discover")
 MOTIFS = {"TTGACAGCTAGC": 0.5, "CCGGATACGA": 0.3, "ATCGTTCAAGGCTCTG": 0.1}
 SIZES = [
     (10_000, 100),
@@ -18,10 +23,8 @@ SIZES = [
 ]
 
 
-def simulate(path: str, count: int, length: int) -> None:
+def simulate(path: Path, count: int, length: int) -> None:
     """Writes random sequences in which each motif has a site, nine tenths right, in its share."""
-    import numpy as np
-
     rng = np.random.default_rng(0)
     bases = np.frombuffer(b"ACGT", np.uint8)
     letters = bases[rng.integers(4, size=(count, length), dtype=np.uint8)]
@@ -41,8 +44,21 @@ def discover(path: Path, threads: int, repeats: int) -> Cost:
     return min((time_command(command) for _ in range(repeats)), key=lambda cost: cost.wall)
 
 
+def interfaces(path: Path) -> None:
+    """Prints the time of a tiny, a usual and a large input through each interface."""
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    has_rust, rows = has_peer(RUST), []
+    for count in (30, 5000, 50_000):
+        simulate(path, count, 200)
+        call = time_call(lambda: pm.discover(path, max_motifs=3, threads=1), 3).cpu
+        rust = min(time_command([RUST, path]).cpu for _ in range(3)) if has_rust else None
+        rows.append((f"{count:,}", call, discover(path, 1, 3).cpu, rust))
+    header = ("sequences", "Python call", "command", "Rust program")
+    print_table("Three planted motifs in 200 bases, CPU s on one thread", header, rows)
+
+
 def main() -> None:
-    """Prints both tables."""
+    """Prints the tables."""
     one, two = (discover(DATA / "chip/MAX_all_31436.fa.gz", threads, 5).wall for threads in (1, 2))
     print_table(
         "Three motifs in 31,436 peaks",
@@ -52,9 +68,9 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "simulated.fa"
+        interfaces(path)
         for count, length in SIZES:
-            # In a process of its own: a child's peak memory starts at that of its parent.
-            subprocess.run([sys.executable, __file__, path, str(count), str(length)], check=True)
+            simulate(path, count, length)
             cost = discover(path, 1, 1)
             rows.append(
                 (
@@ -73,7 +89,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        simulate(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
-    else:
-        main()
+    main()
