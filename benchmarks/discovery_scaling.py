@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 import parsimotif as pm
 from common import DATA, PARSIMOTIF, Cost, has_peer, print_table, time_call, time_command
 

@@ -8,20 +8,20 @@ use crate::{Alphabet, Monitor, Result};
 
 /// A copy must be this many bits shorter than its letters, so that chance makes few of them.
 const LEAST_SAVING_BITS: f64 = 12.0;
-/// Longer sequences that differ are left to the search for copied stretches.
-const LONGEST_NEAR_DUPLICATE: usize = 80;
-/// The share of the reads that have a constant letter, allowing for errors of sequencing.
-const CONSTANT_SHARE: f64 = 0.9;
-/// The same for a variant of an abundant row. With 12, those of reads of 12 or 14 bases were motifs.
+/// The same for a variant of an abundant row. With 12, those of 12 bases pass for motifs.
 const LEAST_VARIANT_SAVING_BITS: f64 = 8.0;
 /// A pointer to a row costs at least this, however abundant it is. The few commonest rows of a
 /// very short length are a motif's aligned sites.
 const LEAST_POINTER_BITS: f64 = 7.0;
-/// A row is at least this many times as abundant as one that has errors in it. Selected reads that share a
-/// motif are nearer to each other in number.
+/// A row is at least this many times as abundant as one that has errors in it. Selected reads that
+/// share a motif are nearer to each other in number.
 const LEAST_SKEW: usize = 2;
 /// The most sources that are tried for one word of a row.
 const TRIES: usize = 8;
+/// Longer sequences that differ are left to the search for copied stretches.
+const LONGEST_NEAR_DUPLICATE: usize = 80;
+/// The share of the reads that have a constant letter, allowing for errors of sequencing.
+const CONSTANT_SHARE: f64 = 0.9;
 
 /// The bits by which so many letters are shorter as a source's with some `changes`, if few.
 fn saving_bits(length: usize, changes: usize, alphabet: &Alphabet) -> Option<f64> {

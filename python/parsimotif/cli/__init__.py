@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments is None:
         arguments = sys.argv[1:]
-        # The process is about to end, and a last search for cycles would take a tenth of a small job.
+        # Python's last search for cycles would take a tenth of a small job.
         atexit.register(gc.freeze)
     options = _parser(arguments).parse_args(arguments)
     if sys.stdout is None:
