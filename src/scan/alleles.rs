@@ -7,14 +7,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::filter::Filter;
+use super::filter::{Encoding, Filter};
 use super::{Options, Scanner};
 use crate::score::ScoreDistribution;
 use crate::simd::scan::STRIDE;
 use crate::{Alphabet, Monitor, Motif, Result, Sequences, Strand, limits};
 
 /// Alleles that are interleaved.
-const LANES: usize = 2 * STRIDE;
+const LANES: usize = STRIDE;
 /// Changed letters that a lane takes. Longer alleles are cut up, so that lanes are about equal.
 const PIECE: usize = 16;
 /// A repeat that keeps this many letters can hold a whole site. That site would seem lost or made if
@@ -142,11 +142,12 @@ impl AlleleScorer {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Effect>> {
         let alleles = Sequences::from_codes(Alphabet::Dna, alleles.codes, alleles.lengths)?;
-        let filters = self.scanner.filters(&alleles, 0, monitor)?.into_iter();
+        let encoding = Encoding::new(0);
+        let filters = self.scanner.filters(&alleles, encoding, monitor)?.into_iter();
         let filters: Vec<_> = filters.map(|(at, filter)| (at, filter.interleaved(LANES))).collect();
         let task = |start: usize| {
             let range = start..alleles.len().min(start + 2 * TASK);
-            let candidates = self.candidates(&alleles, range, &filters, monitor)?;
+            let candidates = self.candidates(&alleles, range, encoding, &filters, monitor)?;
             let groups =
                 candidates.chunk_by(|a, b| (a.motif, a.allele / 2) == (b.motif, b.allele / 2));
             groups.map(|windows| monitor.check().map(|()| self.best(&alleles, windows))).collect()
@@ -173,6 +174,7 @@ impl AlleleScorer {
         &self,
         alleles: &Sequences,
         range: Range<usize>,
+        encoding: Encoding,
         filters: &[(usize, Filter)],
         monitor: &dyn Monitor,
     ) -> Result<Vec<Candidate>> {
@@ -189,7 +191,8 @@ impl AlleleScorer {
         let (mut candidates, mut buffer, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         for lanes in pieces.chunks(LANES) {
             let rows = lanes[lanes.len() - 1].1.len();
-            let words = interleave(lanes.iter().map(|(_, codes)| *codes), rows, &mut buffer);
+            let words =
+                interleave(lanes.iter().map(|(_, codes)| *codes), rows, encoding, &mut buffer);
             for &(motif, ref filter) in filters {
                 monitor.check()?;
                 let matrix = &self.scanner.motifs[motif].matrix;
@@ -258,10 +261,11 @@ fn is_clear(word: &&[u8]) -> bool {
     !word.contains(&Alleles::AMBIGUOUS)
 }
 
-/// Writes the filter's words: a row for each position, with the pair of bases there in each lane.
+/// Writes the filter's words: a row for each position, with the word that starts there in each lane.
 fn interleave<'a>(
     lanes: impl Iterator<Item = &'a [u8]>,
     rows: usize,
+    encoding: Encoding,
     buffer: &mut Vec<u8>,
 ) -> &[u8] {
     buffer.clear();
@@ -269,10 +273,11 @@ fn interleave<'a>(
     // Aligned, no load of a vector spans two cache lines.
     let start = buffer.as_ptr().addr().wrapping_neg() % 64;
     let words = &mut buffer[start..];
+    let first_base = 2 * (encoding.bases() - 1);
     for (lane, codes) in lanes.enumerate() {
         let mut word = 0;
         for (row, code) in words.as_chunks_mut::<LANES>().0.iter_mut().zip(codes).rev() {
-            word = (code & 3) << 2 | word >> 2;
+            word = (code & 3) << first_base | word >> 2;
             row[lane] = word;
         }
     }

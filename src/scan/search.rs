@@ -4,7 +4,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::blocks::{Block, in_rounds};
-use super::filter::{self, Filter};
+use super::filter::{Encoding, Filter};
 use super::{Census, Hit, Hits, Scanner, dense};
 use crate::limits::Limit;
 use crate::sums::add_to;
@@ -48,14 +48,14 @@ impl Scanner {
         mut take: impl FnMut(Vec<Vec<Hit>>) -> Result<()>,
     ) -> Result<Census> {
         let (sequences, widths) = (&*self.admit(sequences)?, self.widths());
-        let plane_size = Block::capacity(&widths);
-        let filters = self.filters(sequences, plane_size, monitor)?;
+        let encoding = Encoding::new(Block::capacity(&widths));
+        let filters = self.filters(sequences, encoding, monitor)?;
         let mut distinct = widths.clone();
         distinct.sort_unstable();
         distinct.dedup();
 
         let work = |block: &mut Block| {
-            filter::encode(block, self.alphabet.size(), plane_size);
+            encoding.encode(block, self.alphabet.size());
             let count = |&width: &usize| block.runs.iter().map(|run| run.windows(width)).sum();
             let windows: Vec<usize> = distinct.iter().map(count).collect();
             let hits = self.block_hits(block, sequences.offsets(), &filters, monitor)?;
@@ -83,7 +83,7 @@ impl Scanner {
     pub(super) fn filters(
         &self,
         sequences: &Sequences,
-        plane_size: usize,
+        encoding: Encoding,
         monitor: &dyn Monitor,
     ) -> Result<Vec<(usize, Filter)>> {
         let windows = sequences.all_codes().len() * self.strands;
@@ -94,7 +94,7 @@ impl Scanner {
             .map(|(index, motif)| {
                 monitor.check()?;
                 let limit = motif.limit(windows, monitor)?;
-                Ok((index, Filter::new(&motif.matrix, limit, self.strands, plane_size)))
+                Ok((index, Filter::new(&motif.matrix, limit, self.strands, encoding)))
             })
             .collect()
     }
@@ -106,43 +106,41 @@ impl Scanner {
         filters: &[(usize, Filter)],
         monitor: &dyn Monitor,
     ) -> Result<Vec<Hit>> {
-        let (mut hits, mut order, mut passed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut near, mut order, mut passed) = (Vec::new(), Vec::new(), Vec::new());
         for (index, filter) in filters {
             monitor.check()?;
-            let motif = &self.motifs[*index];
-            let width = motif.matrix.width();
+            let matrix = &self.motifs[*index].matrix;
             filter.apply(&block.words, block.starts(), &mut passed);
+            near.try_reserve(passed.len()).map_err(Error::Memory)?;
             for &window in &passed {
                 let (offset, strand) = (window as usize / 2, Strand::BOTH[window as usize % 2]);
-                let Some(run) = block.run_of(offset, width) else { continue };
+                let Some(run) = block.run_of(offset, matrix.width()) else { continue };
                 monitor.check()?;
-                let deficit = motif.matrix.deficit(strand, &block.codes[offset..][..width]);
-                if deficit > filter.limit {
-                    continue;
+                let deficit = matrix.deficit(strand, &block.codes[offset..][..matrix.width()]);
+                if deficit <= filter.limit {
+                    // One integer sorts much faster than a hit. Those at one offset are in order.
+                    order.push((offset as u64) << INDEX_BITS | near.len() as u64);
+                    near.push((*index, run, strand, deficit));
                 }
-                let Some(pvalue) = motif.hit_pvalue(deficit, monitor)? else { continue };
-                let start = run.position - sequence_offsets[run.sequence] + offset - run.offset;
-                // One integer sorts much faster than a hit. Hits at one offset are in order already.
-                order.push((offset as u64) << INDEX_BITS | hits.len() as u64);
-                hits.try_reserve(1).map_err(Error::Memory)?;
-                hits.push(Hit {
-                    motif: *index,
-                    sequence: run.sequence,
-                    start,
-                    end: start + width,
-                    strand,
-                    score: motif.matrix.best_bits - deficit,
-                    pvalue,
-                });
             }
         }
         order.sort_unstable();
-        let mut sorted = Vec::new();
-        sorted.try_reserve_exact(hits.len()).map_err(Error::Memory)?;
-        sorted.extend(order.iter().map(|key| hits[(key % (1 << INDEX_BITS)) as usize]));
-        Ok(sorted)
+        // In a loop of their own, the p-values' cache misses overlap.
+        let mut hits = Vec::new();
+        hits.try_reserve_exact(near.len()).map_err(Error::Memory)?;
+        for key in order {
+            let (motif, run, strand, deficit) = near[(key % (1 << INDEX_BITS)) as usize];
+            let distribution = &self.motifs[motif];
+            let Some(pvalue) = distribution.hit_pvalue(deficit, monitor)? else { continue };
+            let (matrix, sequence) = (&distribution.matrix, run.sequence);
+            let within_run = (key >> INDEX_BITS) as usize - run.offset;
+            let start = run.position - sequence_offsets[sequence] + within_run;
+            let (end, score) = (start + matrix.width(), matrix.best_bits - deficit);
+            hits.push(Hit { motif, sequence, start, end, strand, score, pvalue });
+        }
+        Ok(hits)
     }
 }
 
-/// The low bits of a sort key, which hold a hit's index within its block.
+/// The low bits of a sort key, which hold a window's index among those that passed.
 const INDEX_BITS: u32 = 48;

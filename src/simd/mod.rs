@@ -76,6 +76,16 @@ pub fn set_level(name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
+
 /// `dispatch!(level, simd => kernel(simd, ...))` runs a kernel that is generic over
 /// `fearless_simd::Simd`. The kernel and all that it calls must be `#[inline(always)]`, or they
 /// are compiled without the level's instructions.

@@ -1,12 +1,16 @@
 //! Sums of table look-ups along a sequence: the scan's prefilter, and plain scores.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u8x16, u8x64, u16x32, u32x8};
+use fearless_simd::{f32x8, u8x16, u8x64, u32x8};
 
-use super::dispatch;
+use super::{Level, dispatch, set_bits};
 
-/// Windows that the prefilter takes at once. It reads this far past the last window's words.
-pub(crate) const STRIDE: usize = 128;
+/// Bytes in the widest vector.
+pub(crate) const WIDEST: usize = 64;
+/// Vectors of windows that the prefilter takes at once.
+const VECTORS: usize = 4;
+/// The most windows that those hold. The prefilter reads this far past the last window's words.
+pub(crate) const STRIDE: usize = VECTORS * WIDEST;
 /// Steps that are summed in bytes before [`Sums::Wide`] widens them.
 pub(crate) const GROUP: usize = 4;
 /// The largest sum that passes [`Sums::Narrow`].
@@ -16,11 +20,23 @@ pub(crate) const LANES: usize = 8;
 /// Windows that they sum at once, to hide the latency of the additions.
 const BATCH: usize = 8;
 
-/// One term of a window's penalty: `tables[strand][words[window + offset]]`. Words are below 16.
+/// One term of a window's penalty: `tables[strand][words[window + offset]]`. Words are below
+/// [`table_size`], and a table is repeated until it fills its array.
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 pub(crate) struct Step {
+    pub tables: [[u8; WIDEST]; 2],
     pub offset: usize,
-    pub tables: [[u8; 16]; 2],
+}
+
+/// The entries of a table that one instruction can look up.
+pub(crate) fn table_size(level: Level) -> usize {
+    dispatch!(level, simd => table_size_with(simd))
+}
+
+#[inline(always)]
+fn table_size_with<S: Simd>(_: S) -> usize {
+    if S::u8s::LEN == WIDEST { WIDEST } else { 16 }
 }
 
 /// How penalties are summed. Both ways saturate.
@@ -76,13 +92,14 @@ fn count_four_with<S: Simd>(simd: S, codes: &[u8], first: u8) -> [u64; 4] {
 
 /// Appends `2 * window + strand` for each window that passes, and perhaps for some beyond the last.
 pub(crate) fn passing_windows(
+    level: Level,
     words: &[u8],
     windows: usize,
     steps: &[Step],
     (sums, strands): (Sums, usize),
     passed: &mut Vec<u32>,
 ) {
-    dispatch!(super::level(), simd => match (sums, strands) {
+    dispatch!(level, simd => match (sums, strands) {
         (Sums::Narrow, 1) => narrow::<_, 1>(simd, words, windows, steps, passed),
         (Sums::Narrow, _) => narrow::<_, 2>(simd, words, windows, steps, passed),
         (Sums::Wide { limit }, 1) => wide::<_, 1>(simd, words, windows, steps, limit, passed),
@@ -98,20 +115,24 @@ fn narrow<S: Simd, const STRANDS: usize>(
     steps: &[Step],
     passed: &mut Vec<u32>,
 ) {
-    let saturated = u8x64::splat(simd, u8::MAX);
-    for start in (0..windows).step_by(STRIDE) {
-        let sums = byte_sums::<S, STRANDS, 2>(simd, &words[start..], steps);
-        let mut least = sums[0][0].min(sums[0][1]);
-        for [low, high] in &sums[1..] {
-            least = least.min(low.min(*high));
+    let (lanes, saturated) = (S::u8s::LEN, S::u8s::splat(simd, u8::MAX));
+    for start in (0..windows).step_by(VECTORS * lanes) {
+        let sums = byte_sums::<S, STRANDS, VECTORS>(simd, &words[start..], steps);
+        let mut least = saturated;
+        for sum in sums.as_flattened() {
+            least = least.min(*sum);
         }
         if least.simd_eq(saturated).all_true() {
             continue;
         }
-        for (strand, [low, high]) in sums.iter().enumerate() {
-            let (low, high) = (low.simd_eq(saturated), high.simd_eq(saturated));
-            let failed = u128::from(high.to_bitmask()) << 64 | u128::from(low.to_bitmask());
-            push_windows(!failed, start, strand, passed);
+        // One loop over the vectors that have a window is predicted better than a test of each.
+        let (mut bits, mut vectors) = ([0; 2 * VECTORS], 0);
+        for (index, sum) in sums.as_flattened().iter().enumerate() {
+            bits[index] = (!sum.simd_eq(saturated)).to_bitmask();
+            vectors |= u64::from(bits[index] != 0) << index;
+        }
+        for index in set_bits(vectors) {
+            push_windows(bits[index], start + index % VECTORS * lanes, index / VECTORS, passed);
         }
     }
 }
@@ -125,33 +146,33 @@ fn wide<S: Simd, const STRANDS: usize>(
     limit: u16,
     passed: &mut Vec<u32>,
 ) {
-    let limit = u16x32::splat(simd, limit);
-    for start in (0..windows).step_by(64) {
-        let mut totals = [[u16x32::splat(simd, 0); 2]; STRANDS];
+    let (lanes, limit) = (S::u8s::LEN, S::u16s::splat(simd, limit));
+    for start in (0..windows).step_by(2 * lanes) {
+        let mut totals = [[[S::u16s::splat(simd, 0); 2]; 2]; STRANDS];
         for group in steps.as_chunks::<GROUP>().0 {
-            let sums = byte_sums::<S, STRANDS, 1>(simd, &words[start..], group);
-            for (total, [sum]) in totals.iter_mut().zip(sums) {
-                let (low, high) = simd.widen_u8x64(sum);
+            let sums = byte_sums::<S, STRANDS, 2>(simd, &words[start..], group);
+            for (total, sum) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+                let (low, high) = sum.widen();
                 *total = [total[0].saturating_add(low), total[1].saturating_add(high)];
             }
         }
-        for (strand, [low, high]) in totals.iter().enumerate() {
-            let bits = high.simd_le(limit).to_bitmask() << 32 | low.simd_le(limit).to_bitmask();
-            push_windows(bits.into(), start, strand, passed);
+        for (index, [low, high]) in totals.as_flattened().iter().enumerate() {
+            let (low, high) = (low.simd_le(limit).to_bitmask(), high.simd_le(limit).to_bitmask());
+            push_windows(high << (lanes / 2) | low, start + index % 2 * lanes, index / 2, passed);
         }
     }
 }
 
-/// The penalties of the first `64 * VECTORS` windows. The strands share their loads.
+/// The penalties of the first `N` vectors of windows. The strands share their loads.
 #[inline(always)]
-fn byte_sums<S: Simd, const STRANDS: usize, const VECTORS: usize>(
+fn byte_sums<S: Simd, const STRANDS: usize, const N: usize>(
     simd: S,
     words: &[u8],
     steps: &[Step],
-) -> [[u8x64<S>; VECTORS]; STRANDS] {
-    let mut sums = look_up(simd, words, &steps[0]);
+) -> [[S::u8s; N]; STRANDS] {
+    let mut sums = look_up::<S, STRANDS, N>(simd, words, &steps[0]);
     for step in &steps[1..] {
-        let terms = look_up::<S, STRANDS, VECTORS>(simd, words, step);
+        let terms = look_up::<S, STRANDS, N>(simd, words, step);
         for (sum, term) in sums.as_flattened_mut().iter_mut().zip(terms.as_flattened()) {
             *sum = sum.saturating_add(*term);
         }
@@ -160,27 +181,31 @@ fn byte_sums<S: Simd, const STRANDS: usize, const VECTORS: usize>(
 }
 
 #[inline(always)]
-fn look_up<S: Simd, const STRANDS: usize, const VECTORS: usize>(
+fn look_up<S: Simd, const STRANDS: usize, const N: usize>(
     simd: S,
     words: &[u8],
     step: &Step,
-) -> [[u8x64<S>; VECTORS]; STRANDS] {
-    let words = words[step.offset..][..64 * VECTORS].as_chunks::<64>().0;
-    let mut terms = [[u8x64::splat(simd, 0); VECTORS]; STRANDS];
+) -> [[S::u8s; N]; STRANDS] {
+    let lanes = S::u8s::LEN;
+    let words = &words[step.offset..][..N * lanes];
+    let mut terms = [[S::u8s::splat(simd, 0); N]; STRANDS];
     for (terms, table) in terms.iter_mut().zip(&step.tables) {
-        let table = u8x64::block_splat(u8x16::load_array_ref(simd, table));
-        for (term, words) in terms.iter_mut().zip(words) {
-            *term = table.swizzle_dyn_within_blocks(u8x64::load_array_ref(simd, words));
+        let table = S::u8s::from_slice(simd, &table[..lanes]);
+        for (index, term) in terms.iter_mut().enumerate() {
+            let words = S::u8s::from_slice(simd, &words[index * lanes..][..lanes]);
+            *term = match table_size_with(simd) {
+                WIDEST => table.swizzle_dyn(words),
+                _ => table.swizzle_dyn_within_blocks(words),
+            };
         }
     }
     terms
 }
 
 #[inline(always)]
-fn push_windows(mut bits: u128, start: usize, strand: usize, passed: &mut Vec<u32>) {
-    while bits != 0 {
-        passed.push(2 * (start as u32 + bits.trailing_zeros()) + strand as u32);
-        bits &= bits - 1;
+fn push_windows(bits: u64, start: usize, strand: usize, passed: &mut Vec<u32>) {
+    for lane in set_bits(bits) {
+        passed.push((2 * (start + lane) + strand) as u32);
     }
 }
 
