@@ -30,7 +30,7 @@ const QUERY_IDENTITY: usize = 100;
 const ROW_IDENTITY: usize = 94;
 
 /// Following one link of a chain takes as long as sifting about this many columns of sketches.
-const COLUMNS_PER_LINK: usize = 2048;
+const COLUMNS_PER_LINK: usize = 1 << 16;
 /// So few links are followed whatever sifting would cost.
 const FEW_LINKS: usize = 64;
 
@@ -150,7 +150,7 @@ impl Earlier {
                 continue;
             }
             let allowed = (run.len() - unknown) * (100 - ROW_IDENTITY) / ROW_IDENTITY;
-            let trims = |id: u32| {
+            let mut trims = |id: u32| {
                 let version = &versions[id as usize - 1];
                 let distance = row - version.row;
                 let rows = [grid.padded(version.cells, run.start), grid.padded(cells, run.start)];
@@ -161,13 +161,14 @@ impl Earlier {
             };
             let most_links = FEW_LINKS + versions.len() * (run.len() + 128) / COLUMNS_PER_LINK;
             let links = words.choose_rarest(grid.words(cells), &run, allowed + 1);
-            best = if links.is_some_and(|links| links <= most_links) {
-                words.latest(best, trims)
-            } else {
+            let links = links.unwrap_or(usize::MAX);
+            let sifted = (links > most_links).then(|| {
                 let sketches = sketches.get_or_insert_with(|| Sketches::new(grid, *level));
                 sketches.catch_up(grid, versions, row);
-                sketches.latest(grid.padded(cells, 0), &run, allowed, best, trims)
-            };
+                // Sketches tell little among rows that mostly lack the usual letters.
+                sketches.latest(grid.row(cells), &run, allowed, best, links, &mut trims)
+            });
+            best = sifted.flatten().unwrap_or_else(|| words.latest(best, trims));
         }
         Some(versions[(best as usize).checked_sub(1)?].row)
     }
