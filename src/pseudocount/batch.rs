@@ -8,7 +8,7 @@ use ndarray::{ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
 
 use super::{PseudocountModel, check_alpha, pseudocounts};
-use crate::simd::pseudocount::{Columns, LANES};
+use crate::simd::pseudocount::{COLUMN_LANES as LANES, Columns};
 use crate::{Monitor, Result};
 
 /// Columns in one task. A call with no more than this stays on its thread and never touches rayon.

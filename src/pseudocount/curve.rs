@@ -1,5 +1,9 @@
 //! The saving as cubic pieces in x = √α, laid out for the search.
 
+use std::hint::select_unpredictable;
+
+use crate::simd::pseudocount::each;
+
 /// The most that a piece's midpoint may be off, in bits.
 const TOLERANCE: f64 = 3e-4;
 const FIRST_END: f64 = 1.0 / 32.0;
@@ -39,10 +43,48 @@ impl Piece {
     }
 
     /// The value at `x`, and the first two derivatives by x.
-    pub(super) fn at(&self, x: f64) -> [f64; 3] {
+    #[inline(always)]
+    fn at(&self, x: f64) -> [f64; 3] {
         let ([a, b, c, d], t) = (self.coefficients, x - self.start);
         [a + t * (b + t * (c + t * d)), b + t * (2.0 * c + 3.0 * d * t), 2.0 * c + 6.0 * d * t]
     }
+}
+
+/// A piece for each lane.
+pub(super) struct Pieces<const L: usize> {
+    pub start: [f64; L],
+    pub end: [f64; L],
+    pub coefficients: [[f64; L]; 4],
+}
+
+impl<const L: usize> Pieces<L> {
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> Piece {
+        let coefficients = each(|power| self.coefficients[power][lane]);
+        Piece { start: self.start[lane], end: self.end[lane], coefficients }
+    }
+
+    /// The α of each `x`, and the savings there.
+    #[inline(always)]
+    pub(super) fn points(&self, x: &[f64; L]) -> [[f64; L]; 2] {
+        [each(|lane| x[lane] * x[lane]), each(|lane| self.lane(lane).at(x[lane])[0])]
+    }
+}
+
+/// For each lane, the first of `count` indices that `is_before` denies, or else the last.
+#[inline(always)]
+pub(super) fn partition_points<const L: usize>(
+    mut count: usize,
+    is_before: impl Fn(&[usize; L]) -> [bool; L],
+) -> [usize; L] {
+    let mut first = [0; L];
+    while count > 1 {
+        let half = count / 2;
+        let before = is_before(&each(|lane| first[lane] + half - 1));
+        first = each(|lane| first[lane] + select_unpredictable(before[lane], half, 0));
+        count -= half;
+    }
+    first
 }
 
 /// The end of a piece.
@@ -101,21 +143,48 @@ impl Curve {
         &self.nodes[self.nodes.len() - 1]
     }
 
-    /// The least α that saves `bits`, or else the curve's end, with the saving there.
-    pub(super) fn reach(&self, bits: f64) -> (f64, f64) {
-        if bits >= self.end().highest {
-            return (self.end().alpha, self.end().saving);
+    #[inline(always)]
+    pub(super) fn gather<const L: usize>(&self, indices: &[usize; L]) -> Pieces<L> {
+        let mut all = Pieces { start: [0.0; L], end: [0.0; L], coefficients: [[0.0; L]; 4] };
+        for (lane, &index) in indices.iter().enumerate() {
+            let piece = &self.pieces[index];
+            (all.start[lane], all.end[lane]) = (piece.start, piece.end);
+            for (to, from) in all.coefficients.iter_mut().zip(piece.coefficients) {
+                to[lane] = from;
+            }
         }
-        let index = self.nodes.partition_point(|node| node.highest < bits);
-        let (piece, high) = (&self.pieces[index], self.nodes[index].saving);
-        let low = piece.coefficients[0];
-        let step = |x: f64| {
-            let [value, slope, _] = piece.at(x);
-            // Unlike `clamp`, these turn the NaN of a flat piece into its start.
-            (x - (value - bits) / slope).max(piece.start).min(piece.end)
-        };
-        let x = step(step(piece.start + (piece.end - piece.start) * (bits - low) / (high - low)));
-        (x * x, piece.at(x)[0])
+        all
+    }
+
+    /// For each lane, the least α that saves `bits`, or else the curve's end, and the saving there.
+    #[inline(always)]
+    pub(super) fn reach<const L: usize>(&self, bits: &[f64; L]) -> [[f64; L]; 2] {
+        let end = self.end();
+        if bits.iter().all(|&bits| bits >= end.highest) {
+            return [[end.alpha; L], [end.saving; L]];
+        }
+        let indices = partition_points::<L>(
+            self.nodes.len(),
+            #[inline(always)]
+            |probes| each(|lane| self.nodes[probes[lane]].highest < bits[lane]),
+        );
+        let pieces = self.gather(&indices);
+        let mut x = [0.0; L];
+        for (lane, (x, &bits)) in x.iter_mut().zip(bits).enumerate() {
+            let piece = pieces.lane(lane);
+            let (low, high) = (piece.coefficients[0], piece.at(piece.end)[0]);
+            let step = |x: f64| {
+                let [value, slope, _] = piece.at(x);
+                // Unlike `clamp`, these turn the NaN of a flat piece into its start.
+                (x - (value - bits) / slope).max(piece.start).min(piece.end)
+            };
+            *x = step(step(piece.start + (piece.end - piece.start) * (bits - low) / (high - low)));
+        }
+        let [alpha, saving] = pieces.points(&x);
+        [
+            each(|lane| if bits[lane] < end.highest { alpha[lane] } else { end.alpha }),
+            each(|lane| if bits[lane] < end.highest { saving[lane] } else { end.saving }),
+        ]
     }
 }
 

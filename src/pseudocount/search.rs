@@ -6,10 +6,10 @@
 //! two ends: α = 0, and the α at which the saving meets the cap or the curve stops.
 
 use std::f64::consts::LOG2_E;
-use std::hint::select_unpredictable;
 
-use super::curve::Curve;
+use super::curve::{Curve, partition_points};
 use crate::simd::pseudocount::{Brackets, Columns, each};
+use crate::simd::{dispatch, set_bits};
 
 /// A candidate must be better by this many bits, so that rounding never decides for a larger α.
 const MARGIN: f64 = 1e-12;
@@ -41,41 +41,47 @@ impl<'a, const L: usize> Search<'a, L> {
         let weight = each(|lane| n[lane] * LOG2_E);
         let mut search =
             Self { curve, columns, weight, cap, pending: 0, pieces, alpha, bits_saved };
-        let slopes = search.data_slopes(&[curve.nodes[curve.last_concave].alpha; L]);
-        search.bisect_concave_part(&slopes);
-        let end_may_win = search.scan_rest(slopes);
-        search.try_pending();
-        search.try_points(end_may_win, |lane| curve.reach(cap[lane]));
+        dispatch!(columns.level, _simd => {
+            let slopes = search.data_slopes(&[curve.nodes[curve.last_concave].alpha; L]);
+            search.bisect_concave_part(&slopes);
+            let end_may_win = search.scan_rest(slopes);
+            search.try_pending();
+            if end_may_win != 0 {
+                search.try_points(end_may_win, curve.reach(&cap));
+            }
+        });
         (search.alpha, search.bits_saved)
     }
 
     /// The derivative of n·D by α, in bits.
+    #[inline(always)]
     fn data_slopes(&self, alpha: &[f64; L]) -> [f64; L] {
         let slopes = self.columns.slope(alpha);
         each(|lane| self.weight[lane] * f64::from(slopes[lane]))
     }
 
     /// Finds the first node at which the cost rises, given the data's `slopes` at the last.
+    #[inline(always)]
     fn bisect_concave_part(&mut self, slopes: &[f64; L]) {
         let (nodes, last) = (&self.curve.nodes, self.curve.last_concave);
         self.pending = lanes_where::<L>(|lane| slopes[lane] >= nodes[last].slope);
         if self.pending == 0 {
             return;
         }
-        let (mut first, mut count) = ([0; L], last + 1);
-        while count > 1 {
-            let half = count / 2;
-            let probes = &nodes[half - 1..];
-            let slopes = self.data_slopes(&each(|lane| probes[first[lane]].alpha));
-            for (first, slope) in first.iter_mut().zip(slopes) {
-                *first += select_unpredictable(slope < probes[*first].slope, half, 0);
-            }
-            count -= half;
-        }
-        self.pieces = first;
+        self.pieces = partition_points(
+            last + 1,
+            #[inline(always)]
+            |probes| {
+                let probes: [_; L] =
+                    each(|lane| (nodes[probes[lane]].alpha, nodes[probes[lane]].slope));
+                let slopes = self.data_slopes(&each(|lane| probes[lane].0));
+                each(|lane| slopes[lane] < probes[lane].1)
+            },
+        );
     }
 
     /// Notes the minima past the concave part. Returns the lanes whose far end is not ruled out.
+    #[inline(always)]
     fn scan_rest(&mut self, mut slopes: [f64; L]) -> LaneSet {
         let nodes = &self.curve.nodes[self.curve.last_concave..];
         let mut open = lanes_where::<L>(|_| true);
@@ -101,66 +107,61 @@ impl<'a, const L: usize> Search<'a, L> {
                 self.try_pending();
             }
             self.pending |= turned;
-            members(turned).for_each(|lane| self.pieces[lane] = piece);
+            set_bits(turned).for_each(|lane| self.pieces[lane] = piece);
             falling = still_falling;
         }
         end_may_win
     }
 
     /// Finds the minimum in each pending piece, in x = √α, and keeps it if it is the best so far.
+    #[inline(always)]
     fn try_pending(&mut self) {
         let pending = std::mem::take(&mut self.pending);
         if pending == 0 {
             return;
         }
-        let pieces = self.pieces.map(|piece| &self.curve.pieces[piece]);
-        let (low, high) = (each(|lane| pieces[lane].start), each(|lane| pieces[lane].end));
+        let pieces = self.curve.gather(&self.pieces);
+        let (low, high) = (pieces.start, pieces.end);
+        let [_, saving @ ..] = pieces.coefficients;
         let mut brackets = Brackets {
             weight: self.weight,
             origin: low,
-            saving: [1, 2, 3].map(|power| each(|lane| pieces[lane].coefficients[power])),
+            saving,
             x: each(|lane| (low[lane] + high[lane]) / 2.0),
             low,
             high,
-            moving: each(|lane| f64::from(pending >> lane & 1)),
+            moving: each(|lane| f64::from(pending >> lane & 1 == 1)),
         };
         for _ in 0..MOST_STEPS {
             if self.columns.descend(&mut brackets) {
                 break;
             }
         }
-        let x = brackets.x;
-        self.try_points(pending, |lane| (x[lane] * x[lane], pieces[lane].at(x[lane])[0]));
+        self.try_points(pending, pieces.points(&brackets.x));
     }
 
-    /// Tries a pair of α and its saving in each of the `lanes`.
-    fn try_points(&mut self, lanes: LaneSet, point: impl Fn(usize) -> (f64, f64)) {
-        if lanes == 0 {
-            return;
-        }
-        let (mut alpha, mut saving) = ([0.0; L], [0.0; L]);
-        members(lanes).for_each(|lane| (alpha[lane], saving[lane]) = point(lane));
+    /// Tries an α with its saving in each of the `lanes`.
+    #[inline(always)]
+    fn try_points(&mut self, lanes: LaneSet, [alpha, saving]: [[f64; L]; 2]) {
         let divergence = self.columns.divergence(&alpha);
         let lost = |lane: usize| self.weight[lane] * f64::from(divergence[lane]);
         let bits: [f64; L] = each(|lane| saving[lane].min(self.cap[lane]) - lost(lane));
-        for lane in members(lanes_where::<L>(|lane| bits[lane] > self.bits_saved[lane] + MARGIN)) {
-            (self.alpha[lane], self.bits_saved[lane]) = (alpha[lane], bits[lane]);
-        }
+        let better = lanes & lanes_where::<L>(|lane| bits[lane] > self.bits_saved[lane] + MARGIN);
+        let is_better = |lane: usize| better >> lane & 1 == 1;
+        self.alpha = each(|lane| if is_better(lane) { alpha[lane] } else { self.alpha[lane] });
+        self.bits_saved =
+            each(|lane| if is_better(lane) { bits[lane] } else { self.bits_saved[lane] });
     }
 }
 
 /// One bit for each lane.
-type LaneSet = u32;
+type LaneSet = u64;
 
 #[inline(always)]
 fn lanes_where<const L: usize>(holds: impl Fn(usize) -> bool) -> LaneSet {
-    (0..L).fold(0, |set, lane| set | LaneSet::from(holds(lane)) << lane)
-}
-
-fn members(mut set: LaneSet) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lane
-    })
+    let mut set = 0;
+    for lane in 0..L {
+        set |= LaneSet::from(holds(lane)) << lane;
+    }
+    set
 }

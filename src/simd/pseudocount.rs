@@ -7,7 +7,9 @@ use std::f32::consts::LN_2;
 
 use super::{Level, dispatch};
 
-/// Lanes of a batch: two AVX2 registers of `f32`, or one of AVX-512.
+/// Columns in a batch: two AVX-512 registers of `f32`, so that one works while the other waits.
+pub(crate) const COLUMN_LANES: usize = 32;
+/// Draws in a batch.
 pub(crate) const LANES: usize = 16;
 /// Stands for a frequency of 0, which has no logarithm and cannot divide.
 const TINY: f32 = 1e-36;
@@ -20,6 +22,13 @@ pub(crate) fn each<T: Copy + Default, const L: usize>(value: impl Fn(usize) -> T
         *out = value(lane);
     }
     out
+}
+
+/// Visits each item. Left to itself, the compiler vectorises a short loop across the items and not
+/// along their lanes, with gathers and scatters that are several times slower.
+#[inline(always)]
+fn in_turn<T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    items.into_iter().inspect(|_| std::hint::black_box(()))
 }
 
 /// One row of a matrix times `x`.
@@ -70,7 +79,7 @@ impl<const L: usize> Letter<L> {
 
 /// `L` columns f, with what substitution makes of them, Mf.
 pub(crate) struct Columns<const L: usize> {
-    level: Level,
+    pub level: Level,
     letters: Vec<Letter<L>>,
 }
 
@@ -88,12 +97,12 @@ impl<const L: usize> Columns<L> {
         }
         dispatch!(self.level, _simd => {
             let (mut sum, mut least) = ([0.0; L], [0.0; L]);
-            for Letter { observed: f, .. } in &self.letters {
+            for Letter { observed: f, .. } in in_turn(&self.letters) {
                 sum = each(|lane| sum[lane] + f[lane]);
                 least = each(|lane| if f[lane] < least[lane] { f[lane] } else { least[lane] });
             }
             let scale: [f64; L] = each(|lane| 1.0 / sum[lane]);
-            for Letter { observed: f, .. } in &mut self.letters {
+            for Letter { observed: f, .. } in in_turn(&mut self.letters) {
                 *f = each(|lane| f[lane] * scale[lane]);
             }
             self.substitute(matrix);
@@ -104,7 +113,7 @@ impl<const L: usize> Columns<L> {
     /// Replaces each column by its smoothed form.
     pub(crate) fn presmooth(&mut self, matrix: &[f64], alpha: &[f64; L]) {
         dispatch!(self.level, _simd => {
-            for letter in &mut self.letters {
+            for letter in in_turn(&mut self.letters) {
                 letter.observed = letter.smoothed(alpha);
             }
             self.substitute(matrix);
@@ -128,7 +137,7 @@ impl<const L: usize> Columns<L> {
     /// Writes the smoothed columns one after another, as many as `out` has room for. This uses
     /// them up.
     pub(crate) fn store(&mut self, alpha: &[f64; L], out: &mut [f64]) {
-        dispatch!(self.level, _simd => for letter in &mut self.letters {
+        dispatch!(self.level, _simd => for letter in in_turn(&mut self.letters) {
             letter.observed = letter.smoothed(alpha);
         });
         for (lane, out) in (0..L).zip(out.chunks_exact_mut(self.letters.len())) {
