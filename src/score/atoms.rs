@@ -171,17 +171,23 @@ impl Convolution {
     }
 }
 
+/// Of equal deficits, those of `a` come first.
 fn merge(a: Extended, b: Extended) -> Vec<Atom> {
-    let mut merged = Vec::with_capacity(a.0.len() + b.0.len());
-    let (mut i, mut j) = (0, 0);
-    while i < a.0.len() && j < b.0.len() {
-        let next = [b.get(j), a.get(i)];
-        let from_a = usize::from(next[1].deficit <= next[0].deficit);
-        merged.push(next[from_a]);
+    let mut merged = vec![Atom::default(); a.0.len() + b.0.len()];
+    let (mut i, mut j, mut a_end, mut b_end) = (0, 0, a.0.len(), b.0.len());
+    // Each step waits for the one before it, so the two ends advance side by side.
+    while i < a_end && j < b_end {
+        let first = [b.get(j), a.get(i)];
+        let from_a = usize::from(first[1].deficit <= first[0].deficit);
+        merged[i + j] = first[from_a];
         (i, j) = (i + from_a, j + 1 - from_a);
+        let last = [b.get(b_end - 1), a.get(a_end - 1)];
+        let from_a = usize::from(last[1].deficit > last[0].deficit);
+        merged[a_end + b_end - 1] = last[from_a];
+        (a_end, b_end) = (a_end - from_a, b_end + from_a - 1);
     }
-    merged.extend((i..a.0.len()).map(|i| a.get(i)));
-    merged.extend((j..b.0.len()).map(|j| b.get(j)));
+    (i..a_end).for_each(|i| merged[i + j] = a.get(i));
+    (j..b_end).for_each(|j| merged[i + j] = b.get(j));
     merged
 }
 

@@ -116,23 +116,30 @@ fn narrow<S: Simd, const STRANDS: usize>(
     passed: &mut Vec<u32>,
 ) {
     let (lanes, saturated) = (S::u8s::LEN, S::u8s::splat(simd, u8::MAX));
-    for start in (0..windows).step_by(VECTORS * lanes) {
-        let sums = byte_sums::<S, STRANDS, VECTORS>(simd, &words[start..], steps);
-        let mut least = saturated;
-        for sum in sums.as_flattened() {
-            least = least.min(*sum);
+    let stride = VECTORS * lanes;
+    // The few strides in which a window passes are marked, and then summed again. That costs less
+    // than a branch that cannot be predicted.
+    for first in (0..windows).step_by(u64::BITS as usize * stride) {
+        let mut marked = 0;
+        for index in 0..(windows - first).div_ceil(stride).min(u64::BITS as usize) {
+            let sums =
+                byte_sums::<S, STRANDS, VECTORS>(simd, &words[first + index * stride..], steps);
+            let mut least = saturated;
+            for [a, b, c, d] in sums {
+                least = least.min(a.min(b).min(c.min(d)));
+            }
+            marked |= u64::from(!least.simd_eq(saturated).all_true()) << index;
         }
-        if least.simd_eq(saturated).all_true() {
-            continue;
-        }
-        // One loop over the vectors that have a window is predicted better than a test of each.
-        let (mut bits, mut vectors) = ([0; 2 * VECTORS], 0);
-        for (index, sum) in sums.as_flattened().iter().enumerate() {
-            bits[index] = (!sum.simd_eq(saturated)).to_bitmask();
-            vectors |= u64::from(bits[index] != 0) << index;
-        }
-        for index in set_bits(vectors) {
-            push_windows(bits[index], start + index % VECTORS * lanes, index / VECTORS, passed);
+        for start in set_bits(marked).map(|index| first + index * stride) {
+            let sums = byte_sums::<S, STRANDS, VECTORS>(simd, &words[start..], steps);
+            let (mut bits, mut vectors) = ([0; 2 * VECTORS], 0);
+            for (index, sum) in sums.as_flattened().iter().enumerate() {
+                bits[index] = (!sum.simd_eq(saturated)).to_bitmask();
+                vectors |= u64::from(bits[index] != 0) << index;
+            }
+            for index in set_bits(vectors) {
+                push_windows(bits[index], start + index % VECTORS * lanes, index / VECTORS, passed);
+            }
         }
     }
 }
