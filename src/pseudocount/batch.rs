@@ -82,10 +82,10 @@ impl PseudocountModel {
             .zip(out.frequencies.chunks_mut(COLUMNS_PER_TASK * f.ncols()));
         run_tasks(tasks, f.nrows(), monitor, |rows, (((alpha, m), bits_saved), frequencies)| {
             let n = n.slice(s![rows.clone()]);
-            self.smooth_rows(f.slice(s![rows, ..]), frequencies, |columns, group| {
-                let n = lanes(&n, &group);
+            self.smooth_rows(f.slice(s![rows, ..]), &by_depth(&n), frequencies, |columns, group| {
+                let n = lanes(group).map(|row| n[row]);
                 let (best, bits) = self.solve(columns, n, initial_pseudocounts)?;
-                for (lane, row) in group.enumerate() {
+                for (lane, &row) in group.iter().enumerate() {
                     (alpha[row], bits_saved[row]) = (best[lane], bits[lane]);
                     m[row] = pseudocounts(best[lane], n[lane]);
                 }
@@ -107,8 +107,9 @@ impl PseudocountModel {
         check_length("out", out.len(), f.len())?;
         run_tasks(out.chunks_mut(COLUMNS_PER_TASK * f.ncols()), f.nrows(), monitor, |rows, out| {
             let alpha = alpha.slice(s![rows.clone()]);
-            self.smooth_rows(f.slice(s![rows, ..]), out, |_, group| {
-                let alpha = lanes(&alpha, &group);
+            let order: Vec<_> = (0..rows.len()).collect();
+            self.smooth_rows(f.slice(s![rows, ..]), &order, out, |_, group| {
+                let alpha = lanes(group).map(|row| alpha[row]);
                 alpha.into_iter().try_for_each(check_alpha).map(|()| alpha)
             })
         })
@@ -127,35 +128,49 @@ impl PseudocountModel {
         })
     }
 
-    /// Smooths each group of rows by the α that `choose` gives it.
+    /// Takes the rows in some `order`, and smooths each group by the α that `choose` gives it.
     fn smooth_rows(
         &self,
         f: ArrayView2<f64>,
+        order: &[usize],
         out: &mut [f64],
-        mut choose: impl FnMut(&mut Columns<LANES>, Range<usize>) -> Result<[f64; LANES]>,
+        mut choose: impl FnMut(&mut Columns<LANES>, &[usize]) -> Result<[f64; LANES]>,
     ) -> Result<()> {
         let (letters, f) = (f.ncols(), f.as_standard_layout());
-        let groups = f.as_slice().unwrap_or_default().chunks(LANES * letters);
-        let mut columns = Columns::new(letters);
-        for (index, (group, out)) in groups.zip(out.chunks_mut(LANES * letters)).enumerate() {
-            let count = group.len() / letters;
-            self.load(
-                &mut columns,
-                from_fn(|lane| &group[lane.min(count - 1) * letters..][..letters]),
-            )?;
-            let alpha = choose(&mut columns, index * LANES..index * LANES + count)?;
-            columns.store(&alpha, out);
+        let (f, mut columns) = (f.as_slice().unwrap_or_default(), Columns::new(letters));
+        for group in order.chunks(LANES) {
+            self.load(&mut columns, lanes(group).map(|row| &f[row * letters..][..letters]))?;
+            let alpha = choose(&mut columns, group)?;
+            columns.store(&alpha, group, out);
         }
         Ok(())
     }
 }
 
-/// The values of a group. Spare lanes repeat the last.
-fn lanes(values: &ArrayView1<f64>, group: &Range<usize>) -> [f64; LANES] {
-    from_fn(|lane| values[(group.start + lane).min(group.end - 1)])
+/// The row of each lane. Spare lanes repeat the last.
+fn lanes(group: &[usize]) -> [usize; LANES] {
+    from_fn(|lane| group[lane.min(group.len() - 1)])
 }
 
-/// Calls `work` with each task's rows and its part of the output. The first error in row order wins.
+/// The rows, by a counting sort of their depths in half octaves. A group takes every step of the
+/// search that any of its columns needs, and columns of like depth need the same ones.
+fn by_depth(n: &ArrayView1<f64>) -> Vec<usize> {
+    const CLASSES: usize = 128;
+    let class = |n: f64| (n.to_bits() >> (f64::MANTISSA_DIGITS - 2)) as usize % CLASSES;
+    let (mut places, mut total) = ([0; CLASSES], 0);
+    n.iter().for_each(|&n| places[class(n)] += 1);
+    for place in &mut places {
+        total += std::mem::replace(place, total);
+    }
+    let mut order = vec![0; total];
+    for (row, &n) in n.iter().enumerate() {
+        order[places[class(n)]] = row;
+        places[class(n)] += 1;
+    }
+    order
+}
+
+/// Calls `work` with each task's rows and its part of the output. The earliest task's error wins.
 fn run_tasks<Part: Send>(
     parts: impl Iterator<Item = Part>,
     rows: usize,

@@ -14,7 +14,8 @@ const MARGIN: f64 = 1e-6;
 #[derive(Clone, Debug)]
 pub(super) struct Cap {
     letters: usize,
-    lengths: Vec<f64>,
+    /// For each step from 1, the cubic through the two on each side of it, in rising powers.
+    cubics: Vec<[f64; 4]>,
     /// From this n on, the cap never acts.
     end: f64,
 }
@@ -26,10 +27,17 @@ impl Cap {
         let acts =
             |step: &usize| depth(*step) <= MOST_OBSERVATIONS && length(*step) <= highest_saving;
         let steps = (0..).take_while(acts).count();
-        Self { letters, lengths: (0..steps + 3).map(length).collect(), end: depth(steps) }
+        let cubic = |&[a, b, c, d]: &[f64; 4]| {
+            let (square, cube) = ((a + c) / 2.0 - b, (d - a) / 6.0 + (b - c) / 2.0);
+            [b - MARGIN, c - b - square - cube, square, cube]
+        };
+        let lengths: Vec<_> = (0..steps + 3).map(length).collect();
+        let cubics = lengths.windows(4).filter_map(<[f64]>::first_chunk).map(cubic).collect();
+        Self { letters, cubics, end: depth(steps) }
     }
 
     /// The cap for `n` observations, or infinity where it does not act.
+    #[inline]
     pub(super) fn at(&self, n: f64) -> f64 {
         if n >= self.end {
             return f64::INFINITY;
@@ -38,12 +46,9 @@ impl Cap {
         if place < 1.0 {
             return exact_model_length(n, self.letters);
         }
-        // Lagrange's cubic through the two steps on each side.
-        let step = place as usize;
-        let (t, y) = (place - step as f64, &self.lengths[step - 1..step + 3]);
-        let outer = t * (t - 1.0) * ((t + 1.0) * y[3] - (t - 2.0) * y[0]);
-        let inner = (t + 1.0) * (t - 2.0) * ((t - 1.0) * y[1] - t * y[2]);
-        outer * (1.0 / 6.0) + inner * 0.5 - MARGIN
+        let step = place as u32;
+        let (t, [a, b, c, d]) = (place - f64::from(step), self.cubics[step as usize - 1]);
+        a + t * (b + t * (c + t * d))
     }
 }
 

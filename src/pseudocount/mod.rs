@@ -125,7 +125,7 @@ impl PseudocountModel {
     pub fn smooth(&self, f: &[f64], alpha: f64) -> Result<Vec<f64>> {
         check_alpha(alpha)?;
         let mut smoothed = vec![0.0; f.len()];
-        self.column(f)?.store(&[alpha], &mut smoothed);
+        self.column(f)?.store(&[alpha], &[0], &mut smoothed);
         Ok(smoothed)
     }
 
@@ -152,7 +152,7 @@ impl PseudocountModel {
         let mut column = self.column(f)?;
         let ([alpha], [bits_saved]) = self.solve(&mut column, [n], initial_pseudocounts)?;
         let mut frequencies = vec![0.0; f.len()];
-        column.store(&[alpha], &mut frequencies);
+        column.store(&[alpha], &[0], &mut frequencies);
         Ok(Optimum { alpha, pseudocounts: pseudocounts(alpha, n), frequencies, bits_saved })
     }
 

@@ -8,8 +8,8 @@
 use std::f64::consts::LOG2_E;
 
 use super::curve::{Curve, partition_points};
+use crate::simd::dispatch;
 use crate::simd::pseudocount::{Brackets, Columns, each};
-use crate::simd::{dispatch, set_bits};
 
 /// A candidate must be better by this many bits, so that rounding never decides for a larger α.
 const MARGIN: f64 = 1e-12;
@@ -23,7 +23,7 @@ pub(super) struct Search<'a, const L: usize> {
     weight: [f64; L],
     cap: [f64; L],
     /// The lanes with a minimum that is yet to be tried, and the pieces that hold them.
-    pending: LaneSet,
+    pending: [bool; L],
     pieces: [usize; L],
     alpha: [f64; L],
     bits_saved: [f64; L],
@@ -40,13 +40,13 @@ impl<'a, const L: usize> Search<'a, L> {
         let (pieces, alpha, bits_saved) = ([0; L], [0.0; L], [0.0; L]);
         let weight = each(|lane| n[lane] * LOG2_E);
         let mut search =
-            Self { curve, columns, weight, cap, pending: 0, pieces, alpha, bits_saved };
+            Self { curve, columns, weight, cap, pending: [false; L], pieces, alpha, bits_saved };
         dispatch!(columns.level, _simd => {
             let slopes = search.data_slopes(&[curve.nodes[curve.last_concave].alpha; L]);
             search.bisect_concave_part(&slopes);
             let end_may_win = search.scan_rest(slopes);
             search.try_pending();
-            if end_may_win != 0 {
+            if any(&end_may_win) {
                 search.try_points(end_may_win, curve.reach(&cap));
             }
         });
@@ -64,8 +64,8 @@ impl<'a, const L: usize> Search<'a, L> {
     #[inline(always)]
     fn bisect_concave_part(&mut self, slopes: &[f64; L]) {
         let (nodes, last) = (&self.curve.nodes, self.curve.last_concave);
-        self.pending = lanes_where::<L>(|lane| slopes[lane] >= nodes[last].slope);
-        if self.pending == 0 {
+        self.pending = each(|lane| slopes[lane] >= nodes[last].slope);
+        if !any(&self.pending) {
             return;
         }
         self.pieces = partition_points(
@@ -82,32 +82,32 @@ impl<'a, const L: usize> Search<'a, L> {
 
     /// Notes the minima past the concave part. Returns the lanes whose far end is not ruled out.
     #[inline(always)]
-    fn scan_rest(&mut self, mut slopes: [f64; L]) -> LaneSet {
+    fn scan_rest(&mut self, mut slopes: [f64; L]) -> [bool; L] {
         let nodes = &self.curve.nodes[self.curve.last_concave..];
-        let mut open = lanes_where::<L>(|_| true);
-        let mut end_may_win = open;
-        let mut falling = lanes_where::<L>(|lane| slopes[lane] < nodes[0].slope);
+        let (mut open, mut end_may_win) = ([true; L], [true; L]);
+        let mut falling: [bool; L] = each(|lane| slopes[lane] < nodes[0].slope);
         // The most that going further could still gain over the first of these nodes.
         let mut at_stake: [f64; L] = each(|lane| self.cap[lane] - nodes[0].saving);
         for (piece, two) in (self.curve.last_concave + 1..).zip(nodes.windows(2)) {
-            let (from, to) = (&two[0], &two[1]);
-            open &= lanes_where::<L>(|lane| from.highest < self.cap[lane]);
-            let hopeless =
-                lanes_where::<L>(|lane| (slopes[lane] >= from.steepest) | (at_stake[lane] < 0.0));
-            end_may_win &= !(open & hopeless);
-            open &= !hopeless;
-            if open == 0 {
+            let (from, to) = (two[0], two[1]);
+            for lane in 0..L {
+                let is_open = open[lane] & (from.highest < self.cap[lane]);
+                let is_hopeless = (slopes[lane] >= from.steepest) | (at_stake[lane] < 0.0);
+                end_may_win[lane] &= !(is_open & is_hopeless);
+                open[lane] = is_open & !is_hopeless;
+                at_stake[lane] -= slopes[lane] * (to.alpha - from.alpha);
+            }
+            if !any(&open) {
                 break;
             }
-            at_stake = each(|lane| at_stake[lane] - slopes[lane] * (to.alpha - from.alpha));
             slopes = self.data_slopes(&[to.alpha; L]);
-            let still_falling = lanes_where::<L>(|lane| slopes[lane] < to.slope);
-            let turned = open & falling & !still_falling;
-            if turned & self.pending != 0 {
+            let still_falling: [bool; L] = each(|lane| slopes[lane] < to.slope);
+            let turned: [bool; L] = each(|lane| open[lane] & falling[lane] & !still_falling[lane]);
+            if any::<L>(&each(|lane| turned[lane] & self.pending[lane])) {
                 self.try_pending();
             }
-            self.pending |= turned;
-            set_bits(turned).for_each(|lane| self.pieces[lane] = piece);
+            self.pending = each(|lane| self.pending[lane] | turned[lane]);
+            self.pieces = each(|lane| if turned[lane] { piece } else { self.pieces[lane] });
             falling = still_falling;
         }
         end_may_win
@@ -116,8 +116,8 @@ impl<'a, const L: usize> Search<'a, L> {
     /// Finds the minimum in each pending piece, in x = √α, and keeps it if it is the best so far.
     #[inline(always)]
     fn try_pending(&mut self) {
-        let pending = std::mem::take(&mut self.pending);
-        if pending == 0 {
+        let pending = std::mem::replace(&mut self.pending, [false; L]);
+        if !any(&pending) {
             return;
         }
         let pieces = self.curve.gather(&self.pieces);
@@ -130,7 +130,7 @@ impl<'a, const L: usize> Search<'a, L> {
             x: each(|lane| (low[lane] + high[lane]) / 2.0),
             low,
             high,
-            moving: each(|lane| f64::from(pending >> lane & 1 == 1)),
+            moving: each(|lane| f64::from(pending[lane])),
         };
         for _ in 0..MOST_STEPS {
             if self.columns.descend(&mut brackets) {
@@ -142,26 +142,19 @@ impl<'a, const L: usize> Search<'a, L> {
 
     /// Tries an α with its saving in each of the `lanes`.
     #[inline(always)]
-    fn try_points(&mut self, lanes: LaneSet, [alpha, saving]: [[f64; L]; 2]) {
+    fn try_points(&mut self, lanes: [bool; L], [alpha, saving]: [[f64; L]; 2]) {
         let divergence = self.columns.divergence(&alpha);
-        let lost = |lane: usize| self.weight[lane] * f64::from(divergence[lane]);
-        let bits: [f64; L] = each(|lane| saving[lane].min(self.cap[lane]) - lost(lane));
-        let better = lanes & lanes_where::<L>(|lane| bits[lane] > self.bits_saved[lane] + MARGIN);
-        let is_better = |lane: usize| better >> lane & 1 == 1;
-        self.alpha = each(|lane| if is_better(lane) { alpha[lane] } else { self.alpha[lane] });
-        self.bits_saved =
-            each(|lane| if is_better(lane) { bits[lane] } else { self.bits_saved[lane] });
+        for lane in 0..L {
+            let lost = self.weight[lane] * f64::from(divergence[lane]);
+            let bits = saving[lane].min(self.cap[lane]) - lost;
+            let is_better = lanes[lane] & (bits > self.bits_saved[lane] + MARGIN);
+            self.alpha[lane] = if is_better { alpha[lane] } else { self.alpha[lane] };
+            self.bits_saved[lane] = if is_better { bits } else { self.bits_saved[lane] };
+        }
     }
 }
 
-/// One bit for each lane.
-type LaneSet = u64;
-
 #[inline(always)]
-fn lanes_where<const L: usize>(holds: impl Fn(usize) -> bool) -> LaneSet {
-    let mut set = 0;
-    for lane in 0..L {
-        set |= LaneSet::from(holds(lane)) << lane;
-    }
-    set
+fn any<const L: usize>(lanes: &[bool; L]) -> bool {
+    *lanes != [false; L]
 }

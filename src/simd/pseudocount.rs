@@ -92,8 +92,9 @@ impl<const L: usize> Columns<L> {
     /// Takes one column for each lane and scales it to sum to 1. Returns the sums that they had:
     /// NaN for a column with a negative value.
     pub(crate) fn load(&mut self, matrix: &[f64], columns: [&[f64]; L]) -> [f64; L] {
-        for (lane, column) in columns.into_iter().enumerate() {
-            self.letters.iter_mut().zip(column).for_each(|(letter, f)| letter.observed[lane] = *f);
+        // Letter by letter, the columns' cache misses overlap.
+        for (index, letter) in self.letters.iter_mut().enumerate() {
+            letter.observed.iter_mut().zip(&columns).for_each(|(f, column)| *f = column[index]);
         }
         dispatch!(self.level, _simd => {
             let (mut sum, mut least) = ([0.0; L], [0.0; L]);
@@ -134,14 +135,14 @@ impl<const L: usize> Columns<L> {
         }
     }
 
-    /// Writes the smoothed columns one after another, as many as `out` has room for. This uses
-    /// them up.
-    pub(crate) fn store(&mut self, alpha: &[f64; L], out: &mut [f64]) {
+    /// Writes the first lanes' smoothed columns to those `rows` of `out`. This uses them up.
+    pub(crate) fn store(&mut self, alpha: &[f64; L], rows: &[usize], out: &mut [f64]) {
         dispatch!(self.level, _simd => for letter in in_turn(&mut self.letters) {
             letter.observed = letter.smoothed(alpha);
         });
-        for (lane, out) in (0..L).zip(out.chunks_exact_mut(self.letters.len())) {
-            out.iter_mut()
+        for (lane, row) in (0..L).zip(rows) {
+            out[row * self.letters.len()..]
+                .iter_mut()
                 .zip(&self.letters)
                 .for_each(|(out, letter)| *out = letter.observed[lane]);
         }
