@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -144,6 +145,11 @@ def _encode(source: Any, alphabet: str | None) -> _native.Encoded:
     if hasattr(source, "__array__") and np.asarray(source).dtype.kind in "biuf":
         return _from_array(np.asarray(source), alphabet)
     with unicode_only("sequences"):
+        if isinstance(source, list):
+            _refuse_file_name(source)
+            # Most lists hold only strings, and testing that first takes as long as encoding them.
+            with suppress(TypeError):
+                return _native.Encoded.from_texts(source, None, alphabet, Job(1))
         return _native.Encoded.from_texts(*named_texts(source), alphabet, Job(1))
 
 
@@ -170,10 +176,14 @@ def named_texts(source: Any) -> tuple[list[str], list[str] | None]:
         if names is None and any(hasattr(item, "id") for item in items):
             names = [record_name(item) for item in items]
         items = [_letters_of(item, index) for index, item in enumerate(items)]
-    # A dot is a gap, so the name of a file would pass for a peptide.
-    if items and _FILE_NAME.search(items[0][-10:]):
-        raise ValueError(f"sequences: item 0 is a file's name, {shown(items[0])}; pass one path")
+    _refuse_file_name(items)
     return items, names
+
+
+def _refuse_file_name(items: list[Any]) -> None:
+    """A dot is a gap, so the name of a file would pass for a peptide."""
+    if items and isinstance(items[0], str) and _FILE_NAME.search(items[0][-10:]):
+        raise ValueError(f"sequences: item 0 is a file's name, {shown(items[0])}; pass one path")
 
 
 def _with_alphabet(sequences: Sequences, alphabet: str | None) -> _native.Encoded:

@@ -9,13 +9,14 @@ use parsimotif::{Sequences, SequencesBuilder, Strand};
 use pyo3::exceptions::{PyIndexError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyList, PyString};
 
 use crate::convert::{Vector, parse, parse_optional, signed};
 use crate::errors::OrRaise;
 use crate::job::Job;
 
-/// Letters that are encoded in less time than it takes to wake a thread.
-const FEW_LETTERS: usize = 1 << 16;
+/// Letters that are encoded within a millisecond or so, which is not worth releasing the GIL for.
+const FEW_LETTERS: usize = 1 << 20;
 
 /// The store behind a `parsimotif.Sequences`.
 #[pyclass(frozen, module = "parsimotif._native")]
@@ -43,25 +44,34 @@ impl Encoded {
         read.map(|(sequences, signal)| (Self(sequences), signal))
     }
 
+    /// Raises `TypeError` at an item that is no `str`.
     #[staticmethod]
     fn from_texts(
-        texts: Vec<PyBackedStr>,
+        texts: Bound<'_, PyList>,
         names: Option<Vec<PyBackedStr>>,
         alphabet: Option<&str>,
         job: Job,
     ) -> PyResult<Self> {
         let mut builder = SequencesBuilder::new(parse_optional(alphabet)?);
-        let encode = |monitor: &dyn parsimotif::Monitor| {
-            for text in &texts {
-                monitor.check()?;
-                builder.push_watched("", text.as_bytes(), monitor)?;
+        let mut letters = 0;
+        // Each string is copied while it is in the cache, and so is visited once.
+        for text in texts.iter() {
+            let text = text.cast::<PyString>()?.to_str()?.as_bytes();
+            if text.len() >= FEW_LETTERS {
+                job.run(|monitor| builder.push_watched("", text, monitor))?;
+            } else {
+                builder.push("", text).or_raise()?;
             }
-            named(builder.finish_watched(monitor)?, &names)
-        };
-        if texts.iter().map(|text| text.len()).sum::<usize>() < FEW_LETTERS {
-            return encode(&parsimotif::Silent).or_raise();
+            if letters % FEW_LETTERS + text.len() >= FEW_LETTERS {
+                job.py().detach(|| ());
+                job.py().check_signals()?;
+            }
+            letters += text.len();
         }
-        job.run(encode)
+        if letters < FEW_LETTERS {
+            return builder.finish().and_then(|sequences| named(sequences, &names)).or_raise();
+        }
+        job.run(|monitor| named(builder.finish_watched(monitor)?, &names))
     }
 
     #[staticmethod]
