@@ -1,7 +1,8 @@
 //! Turning text into [`Sequences`]: checking letters, detecting the alphabet, encoding.
 
-use super::{Sequences, count_bytes, plain};
+use super::{Sequences, count_bytes};
 use crate::alphabet::INVALID;
+use crate::simd::letters::{are_bases, encode_bases, has_lower_case, push_lower_case_bits};
 use crate::sums::add_to;
 use crate::{Alphabet, Error, Monitor, Result, Silent, limits};
 
@@ -76,7 +77,7 @@ impl SequencesBuilder {
     pub(crate) fn extend(&mut self, letters: &[u8], place: usize) -> Result<()> {
         self.sequences.codes.try_reserve(letters.len()).map_err(Error::Memory)?;
         let is_expected = |byte: u8| self.expected[usize::from(byte)] != INVALID;
-        let is_plain = self.is_plain && plain::are_bases(letters);
+        let is_plain = self.is_plain && are_bases(letters);
         if is_plain || letters.iter().fold(true, |all, &byte| all & is_expected(byte)) {
             self.is_plain = is_plain;
             self.sequences.codes.extend_from_slice(letters);
@@ -148,14 +149,14 @@ impl SequencesBuilder {
         let mut sequences = Sequences { alphabet, ..self.sequences };
         for (index, letters) in sequences.codes.chunks_mut(PIECE).enumerate() {
             monitor.check()?;
-            if letters.iter().fold(false, |any, letter| any | letter.is_ascii_lowercase()) {
+            if has_lower_case(letters) {
                 let more = (index * PIECE + letters.len()).div_ceil(8) - sequences.lower_case.len();
                 sequences.lower_case.try_reserve(more).map_err(Error::Memory)?;
                 sequences.lower_case.resize(index * PIECE / 8, 0);
-                sequences.lower_case.extend(lower_case_bits(letters, self.is_plain));
+                push_lower_case_bits(letters, &mut sequences.lower_case);
             }
             if self.is_plain {
-                plain::encode(letters);
+                encode_bases(letters);
             } else {
                 letters.iter_mut().for_each(|letter| *letter = table[usize::from(*letter)]);
             }
@@ -165,12 +166,13 @@ impl SequencesBuilder {
     }
 
     fn settle_alphabet(&self, monitor: &dyn Monitor) -> Result<Alphabet> {
+        let has_uracil = || memchr::memchr2(b'U', b'u', &self.sequences.codes).is_some();
         match &self.given {
             Some(Alphabet::Protein) if self.spells_nucleotides() => {
                 Err(self.error(None, "these are nucleotide sequences, not protein".into()))
             }
             Some(alphabet) => Ok(alphabet.clone()),
-            None if self.is_plain && !plain::has_uracil(&self.sequences.codes) => Ok(Alphabet::Dna),
+            None if self.is_plain && !has_uracil() => Ok(Alphabet::Dna),
             None => {
                 let mut counts = vec![0; 256];
                 for letters in self.sequences.codes.chunks(PIECE) {
@@ -216,16 +218,4 @@ impl SequencesBuilder {
             (None, None) => Error::argument("sequences", message),
         }
     }
-}
-
-/// One bit a letter, lowest first.
-fn lower_case_bits(letters: &[u8], is_plain: bool) -> impl Iterator<Item = u8> {
-    let bits = |letters: &[u8]| {
-        let lower = letters.iter().rev().map(u8::is_ascii_lowercase);
-        lower.fold(0, |bits, is_lower| bits << 1 | u8::from(is_lower))
-    };
-    let (eights, rest) = letters.as_chunks::<8>();
-    let of_eight =
-        move |eight: &[u8; 8]| if is_plain { plain::lower_case_bits(eight) } else { bits(eight) };
-    eights.iter().map(of_eight).chain((!rest.is_empty()).then(|| bits(rest)))
 }

@@ -1,7 +1,6 @@
 //! Named sequences, encoded once and stored end to end.
 
 mod builder;
-mod plain;
 mod runs;
 mod sample;
 mod shuffle;

@@ -6,6 +6,7 @@
 pub(crate) mod classes;
 pub(crate) mod discover;
 pub(crate) mod em;
+pub(crate) mod letters;
 pub(crate) mod pairs;
 pub(crate) mod pseudocount;
 pub(crate) mod purge;
