@@ -1,6 +1,7 @@
 //! Many columns at once, on the caller's rayon pool.
 
 use std::array::from_fn;
+use std::hint::black_box;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,11 +9,12 @@ use ndarray::{ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
 
 use super::{PseudocountModel, check_alpha, pseudocounts};
-use crate::simd::pseudocount::{COLUMN_LANES as LANES, Columns};
+use crate::simd::pseudocount::{COLUMN_LANES as LANES, Columns, each};
 use crate::{Monitor, Result};
 
 /// Columns in one task. A call with no more than this stays on its thread and never touches rayon.
 pub const COLUMNS_PER_TASK: usize = 2048;
+const CACHE_LINE: usize = 64;
 
 /// An [`Optimum`](super::Optimum) for each of many columns, in vectors or in borrowed slices.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +85,7 @@ impl PseudocountModel {
         run_tasks(tasks, f.nrows(), monitor, |rows, (((alpha, m), bits_saved), frequencies)| {
             let n = n.slice(s![rows.clone()]);
             self.smooth_rows(f.slice(s![rows, ..]), &by_depth(&n), frequencies, |columns, group| {
-                let n = lanes(group).map(|row| n[row]);
+                let n = lanes(group, |row| n[row]);
                 let (best, bits) = self.solve(columns, n, initial_pseudocounts)?;
                 for (lane, &row) in group.iter().enumerate() {
                     (alpha[row], bits_saved[row]) = (best[lane], bits[lane]);
@@ -109,7 +111,7 @@ impl PseudocountModel {
             let alpha = alpha.slice(s![rows.clone()]);
             let order: Vec<_> = (0..rows.len()).collect();
             self.smooth_rows(f.slice(s![rows, ..]), &order, out, |_, group| {
-                let alpha = lanes(group).map(|row| alpha[row]);
+                let alpha = lanes(group, |row| alpha[row]);
                 alpha.into_iter().try_for_each(check_alpha).map(|()| alpha)
             })
         })
@@ -138,8 +140,12 @@ impl PseudocountModel {
     ) -> Result<()> {
         let (letters, f) = (f.ncols(), f.as_standard_layout());
         let (f, mut columns) = (f.as_slice().unwrap_or_default(), Columns::new(letters));
+        // Rows that are taken out of order would each wait for memory, so all are first read in order.
+        black_box(
+            f.iter().step_by(CACHE_LINE / size_of::<f64>()).fold(0, |all, f| all | f.to_bits()),
+        );
         for group in order.chunks(LANES) {
-            self.load(&mut columns, lanes(group).map(|row| &f[row * letters..][..letters]))?;
+            self.load(&mut columns, lanes(group, |row| &f[row * letters..][..letters]))?;
             let alpha = choose(&mut columns, group)?;
             columns.store(&alpha, group, out);
         }
@@ -147,9 +153,9 @@ impl PseudocountModel {
     }
 }
 
-/// The row of each lane. Spare lanes repeat the last.
-fn lanes(group: &[usize]) -> [usize; LANES] {
-    from_fn(|lane| group[lane.min(group.len() - 1)])
+/// A value for each row of a group. Spare lanes repeat the last.
+fn lanes<T: Copy + Default>(group: &[usize], value: impl Fn(usize) -> T) -> [T; LANES] {
+    each(|lane| value(group[lane.min(group.len() - 1)]))
 }
 
 /// The rows, by a counting sort of their depths in half octaves. A group takes every step of the

@@ -1,6 +1,7 @@
 //! The saving as cubic pieces in x = √α, laid out for the search.
 
 use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
 use crate::simd::pseudocount::each;
 
@@ -71,13 +72,13 @@ impl<const L: usize> Pieces<L> {
     }
 }
 
-/// For each lane, the first of `count` indices that `is_before` denies, or else the last.
+/// For each lane, the first of some `indices` that `is_before` denies, or else the last.
 #[inline(always)]
 pub(super) fn partition_points<const L: usize>(
-    mut count: usize,
+    indices: RangeInclusive<usize>,
     is_before: impl Fn(&[usize; L]) -> [bool; L],
 ) -> [usize; L] {
-    let mut first = [0; L];
+    let (mut first, mut count) = ([*indices.start(); L], indices.count());
     while count > 1 {
         let half = count / 2;
         let before = is_before(&each(|lane| first[lane] + half - 1));
@@ -160,11 +161,17 @@ impl Curve {
     #[inline(always)]
     pub(super) fn reach<const L: usize>(&self, bits: &[f64; L]) -> [[f64; L]; 2] {
         let end = self.end();
-        if bits.iter().all(|&bits| bits >= end.highest) {
+        let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
+        for &bits in bits {
+            (least, most) = (least.min(bits), most.max(bits));
+        }
+        if least >= end.highest {
             return [[end.alpha; L], [end.saving; L]];
         }
+        let index =
+            |bits: f64| self.nodes.partition_point(|node| node.highest < bits.min(end.highest));
         let indices = partition_points::<L>(
-            self.nodes.len(),
+            index(least)..=index(most),
             #[inline(always)]
             |probes| each(|lane| self.nodes[probes[lane]].highest < bits[lane]),
         );

@@ -36,7 +36,7 @@ use volume::Volume;
 use crate::Result;
 use crate::checks::{distribution, probability_sum};
 use crate::limits::Limit;
-use crate::simd::pseudocount::Columns;
+use crate::simd::pseudocount::{Columns, each};
 
 /// Letters of a pseudocount model.
 pub const LETTERS: Limit = Limit { what: "the number of letters in the model", most: 128 };
@@ -175,7 +175,7 @@ impl PseudocountModel {
             let alpha = n.map(|n| initial_pseudocounts / (n + initial_pseudocounts));
             columns.presmooth(self.entries(), &alpha);
         }
-        Ok(Search::run(&self.curve, columns, n, n.map(|n| self.cap.at(n))))
+        Ok(Search::run(&self.curve, columns, n, each(|lane| self.cap.at(n[lane]))))
     }
 
     fn column(&self, f: &[f64]) -> Result<Columns<1>> {

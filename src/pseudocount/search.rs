@@ -69,7 +69,7 @@ impl<'a, const L: usize> Search<'a, L> {
             return;
         }
         self.pieces = partition_points(
-            last + 1,
+            0..=last,
             #[inline(always)]
             |probes| {
                 let probes: [_; L] =
