@@ -14,8 +14,6 @@ const SCALE: f64 = f64::from_bits((1023 + 512) << 52);
 const NEGLIGIBLE: f64 = f64::MIN_POSITIVE * SCALE * 1e-9;
 /// Steps past a threshold that a deficit at its cutoff may still tie with.
 const NEAR_TIES: usize = 4;
-/// Steps to a bucket, on average.
-const BUCKET_STEPS: f64 = 2.0;
 
 /// When a list is pooled, and how much.
 #[derive(Clone, Copy, Debug)]
@@ -77,11 +75,12 @@ impl Atoms {
         };
         let steps: Vec<_> = atoms.into_iter().map(cumulate).collect();
         let kept = steps.partition_point(|step| step.1 <= threshold) + NEAR_TIES;
-        Ok(Self::indexed(steps[..kept.min(steps.len())].to_vec(), bound))
+        Ok(Self::indexed(steps[..kept.min(steps.len())].to_vec()))
     }
 
-    fn indexed(steps: Vec<(f64, f64)>, bound: f64) -> Self {
-        let buckets_per_bit = steps.len() as f64 / BUCKET_STEPS / bound.max(1.0);
+    fn indexed(steps: Vec<(f64, f64)>) -> Self {
+        let span = steps.last().map_or(0.0, |last| last.0);
+        let buckets_per_bit = steps.len() as f64 / span.max(1.0);
         let mut buckets = Vec::new();
         for (index, (deficit, _)) in steps.iter().enumerate() {
             buckets.resize((deficit * buckets_per_bit) as usize + 1, index as u32);
