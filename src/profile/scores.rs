@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::letters::{ALL, IMPOSSIBLE, STANDARD, STOP, X, ratio, unknown_and_stop_scores};
-use super::statistics::BLOSUM62_LAMBDA;
+use super::statistics::{BLOSUM62_LAMBDA, scored_cells};
 use crate::background::ROBINSON;
 
 /// Fine scores are in units this many times smaller than the final ones.
@@ -84,9 +84,7 @@ fn scale_factor(fine: &[[i16; ALL]], query: &[u8]) -> Option<f64> {
 
 /// Each different fine score, with the summed background frequency of the cells that have it.
 fn weights_of_scores(fine: &[[i16; ALL]], query: &[u8]) -> Vec<(i16, f64)> {
-    let known = fine.iter().zip(query).filter(|(_, letter)| **letter != X);
-    let cells = known.flat_map(|(scores, _)| scores.iter().copied().zip(ROBINSON));
-    let cells = cells.filter(|&(score, _)| score != IMPOSSIBLE);
+    let cells = scored_cells(fine, query);
     let (lowest, highest) =
         cells.clone().fold((0, 0), |(low, high), (score, _)| (score.min(low), score.max(high)));
     let mut weights = vec![0.0; usize::from(highest.abs_diff(lowest)) + 1];

@@ -43,6 +43,16 @@ impl Statistics {
     }
 }
 
+/// Each possible score in the columns whose query letter is known, with its letter's frequency.
+pub(super) fn scored_cells(
+    scores: &[[i16; ALL]],
+    query: &[u8],
+) -> impl Iterator<Item = (i16, f64)> + Clone {
+    let known = scores.iter().zip(query).filter(|(_, letter)| **letter != X);
+    let cells = known.flat_map(|(scores, _)| scores.iter().copied().zip(ROBINSON));
+    cells.filter(|&(score, _)| score != IMPOSSIBLE)
+}
+
 /// The probabilities of the scores `lowest`, `lowest + 1`, ..., in units of their common divisor.
 struct Distribution {
     probabilities: Vec<f64>,
@@ -52,9 +62,7 @@ struct Distribution {
 
 impl Distribution {
     fn new(scores: &[[i16; ALL]], query: &[u8]) -> Option<Self> {
-        let known = scores.iter().zip(query).filter(|(_, letter)| **letter != X);
-        let cells = known.flat_map(|(scores, _)| scores.iter().zip(ROBINSON));
-        let cells = cells.filter(|(score, _)| **score != IMPOSSIBLE).map(|(&s, p)| (s.into(), p));
+        let cells = scored_cells(scores, query).map(|(score, p)| (score.into(), p));
         let (mut lowest, mut highest, mut step, mut total) = (0, 0, 0, 0.0);
         for (score, p) in cells.clone() {
             (lowest, highest, total) = (lowest.min(score), highest.max(score), total + p);

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::{PseudocountModel, check_alpha, pseudocounts};
 use crate::simd::pseudocount::{COLUMN_LANES as LANES, Columns, each};
+use crate::sums::sorted_by_class;
 use crate::{Monitor, Result};
 
 /// Columns in one task. A call with no more than this stays on its thread and never touches rayon.
@@ -158,22 +159,12 @@ fn lanes<T: Copy + Default>(group: &[usize], value: impl Fn(usize) -> T) -> [T; 
     each(|lane| value(group[lane.min(group.len() - 1)]))
 }
 
-/// The rows, by a counting sort of their depths in half octaves. A group takes every step of the
+/// The rows, by their depths in half octaves. A group takes every step of the
 /// search that any of its columns needs, and columns of like depth need the same ones.
 fn by_depth(n: &ArrayView1<f64>) -> Vec<usize> {
     const CLASSES: usize = 128;
-    let class = |n: f64| (n.to_bits() >> (f64::MANTISSA_DIGITS - 2)) as usize % CLASSES;
-    let (mut places, mut total) = ([0; CLASSES], 0);
-    n.iter().for_each(|&n| places[class(n)] += 1);
-    for place in &mut places {
-        total += std::mem::replace(place, total);
-    }
-    let mut order = vec![0; total];
-    for (row, &n) in n.iter().enumerate() {
-        order[places[class(n)]] = row;
-        places[class(n)] += 1;
-    }
-    order
+    let class = |&row: &usize| (n[row].to_bits() >> (f64::MANTISSA_DIGITS - 2)) as usize % CLASSES;
+    sorted_by_class(0..n.len(), CLASSES, class)
 }
 
 /// Calls `work` with each task's rows and its part of the output. The earliest task's error wins.

@@ -11,6 +11,7 @@ use super::filter::{Encoding, Filter};
 use super::{Options, Scanner};
 use crate::score::ScoreDistribution;
 use crate::simd::scan::STRIDE;
+use crate::sums::sorted_by_class;
 use crate::{Alphabet, Monitor, Motif, Result, Sequences, Strand, limits};
 
 /// Alleles that are interleaved.
@@ -165,8 +166,9 @@ impl AlleleScorer {
             }
             Ok(effects)
         };
-        let effects: Vec<_> = filters.par_iter().map(of_motif).collect::<Result<_>>()?;
-        Ok(by_variant(&effects, first..first + alleles.len() / 2))
+        let effects: Vec<Vec<_>> = filters.par_iter().map(of_motif).collect::<Result<_>>()?;
+        let effects = effects.iter().flatten().copied();
+        Ok(sorted_by_class(effects, alleles.len() / 2, |effect| effect.variant - first))
     }
 
     /// The windows of some alleles that may be hits, by motif and then by allele.
@@ -282,20 +284,4 @@ fn interleave<'a>(
         }
     }
     words
-}
-
-/// Merges lists of the effects of some `variants`, by a counting sort.
-fn by_variant(lists: &[Vec<Effect>], variants: Range<usize>) -> Vec<Effect> {
-    let (mut places, mut total) = (vec![0; variants.len()], 0);
-    lists.iter().flatten().for_each(|effect| places[effect.variant - variants.start] += 1);
-    for place in &mut places {
-        total += std::mem::replace(place, total);
-    }
-    let mut sorted = vec![Effect::default(); total];
-    for effect in lists.iter().flatten() {
-        let place = &mut places[effect.variant - variants.start];
-        sorted[*place] = *effect;
-        *place += 1;
-    }
-    sorted
 }
