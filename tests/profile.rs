@@ -109,6 +109,40 @@ fn the_purge_is_the_literal_one_at_every_level() {
     }
 }
 
+/// More rows than a tile of sketches holds, from one or two families, whole or in fragments.
+fn deep_families(seed: u64) -> Vec<Vec<u8>> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let (length, rate) = (rng.random_range(40..100), rng.random_range(0.04..0.1));
+    let row = |index: usize| {
+        let family = usize::from(seed % 2 == 1 && index % 3 == 1);
+        let mut row: Vec<_> = (0..length).map(|i| b"MKWLEH"[(i + family) % 6]).collect();
+        for cell in &mut row {
+            if rng.random_bool(rate) {
+                *cell = b"ARNDCQGIFPSX"[rng.random_range(0..12)];
+            }
+        }
+        if index > 0 && rng.random_bool(0.3) {
+            row[..rng.random_range(0..length / 2)].fill(b'-');
+            row[rng.random_range(length / 2..length)..].fill(b'-');
+        }
+        row
+    };
+    (0..1500).map(row).collect()
+}
+
+#[test]
+fn the_purge_of_deep_alignments_is_the_literal_one_at_every_level() {
+    for seed in 0..4 {
+        let rows = deep_families(seed);
+        let (alignment, depths) = (alignment(&rows), literal_depths(rows));
+        for level in simd::levels() {
+            simd::set_level(level.name()).unwrap();
+            let profile = build_profile(&alignment, &protein(), &Silent).unwrap();
+            assert_eq!(profile.depths().unwrap(), depths, "seed {seed}, {}", level.name());
+        }
+    }
+}
+
 #[test]
 fn a_batch_keeps_its_order_and_its_failures_apart() {
     let alignments = [&b"MKW"[..], b"ACGT", b"HEWLE"].map(|row| alignment(&[row.to_vec()]));
