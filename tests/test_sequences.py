@@ -1,5 +1,6 @@
 import gzip
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -138,3 +139,19 @@ def test_pickle_keeps_everything():
     copy = pickle.loads(pickle.dumps(sequences))
     assert (list(copy), copy.names, copy.alphabet) == (["ACGU", ""], ["x", "y"], "rna")
     assert copy.__getstate__()["lower_case"] == bytes([0b1100])
+
+
+@pytest.mark.parametrize("length", [1, 31, 32, 33, 64, 65, 200])
+def test_every_byte_is_told_from_a_base_at_any_place(simd_level, length):
+    bases = ("acGTNtCAg" * 23)[:length]
+    for place in {0, length // 2, length - 1}:
+        for letter in map(chr, range(33, 128)):
+            text = bases[:place] + letter + bases[place + 1 :]
+            if letter.upper() not in "ACGTUNXRYSWKMBDHV-.*?":
+                with pytest.raises(ValueError, match="not a letter"):
+                    pm.Sequences([text], "dna")
+                continue
+            sequences = pm.Sequences([text], "dna")
+            assert sequences[0] == re.sub("[^ACGT]", "N", text.upper().replace("U", "T"))
+            lower = np.packbits([each.islower() for each in text], bitorder="little").tobytes()
+            assert sequences.__getstate__()["lower_case"].rstrip(b"\0") == lower.rstrip(b"\0")
