@@ -89,7 +89,7 @@ impl<'a> Objective<'a> {
         Ok(self.columns.working_estimate(&model.tied(&counts)))
     }
 
-    /// The bits that a motif is credited with, given a fit to all the sequences that lists its windows.
+    /// The bits that a motif is credited with. The fit is to all the sequences, and lists its windows.
     ///
     /// The letters have paid for its matrix, so on the labels it pays for a second rate alone.
     pub fn worth(&self, fit: &Fit) -> Result<f64> {

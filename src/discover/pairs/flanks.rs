@@ -129,7 +129,7 @@ impl Flanks {
             };
             let mut best = (least_bits, 0..0);
             for (spread, shares) in SPREADS.into_iter().zip(&shares) {
-                // Half of χ² is a bound on the nats, which nearly every word is under at all offsets.
+                // Half of χ² is a bound on the nats, and it rules out nearly every word.
                 let could_lead = |((from, to), share): ((&f32, &f32), &f32)| {
                     let expected = counts[places] * share;
                     LOG2_E * (to - from - expected).max(0.0).powi(2) > 2.0 * least_bits * expected
