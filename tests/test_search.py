@@ -352,3 +352,18 @@ def test_remote_homologues_in_scop(shared_data):
         false += np.any(folds[found] != folds[index])
     assert np.mean(shares) > 0.19
     assert false <= 3
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_second_copy_of_a_domain_adds_nothing_to_its_score(random, is_first):
+    domain, rest = protein(random, 250), protein(random, 400)
+    query = domain + rest if is_first else rest + domain
+    hits = pm.search(query, [domain, domain * 2], evalue=1e-10).hits
+    assert sorted(hits.target) == [0, 1, 1] and hits.bits.max() < hits.bits[hits.target == 0][0] + 5
+
+
+def test_a_mapping_names_its_records(random):
+    letters = protein(random, 50)
+    record = SeqRecord(Seq(letters), id="own")
+    assert pm.search_many({"key": record}, [letters])[0].name == "key"
+    assert pm.search_many([record], [letters])[0].name == "own"

@@ -125,7 +125,7 @@ def read_queries(sources: Any, is_strict: bool) -> list[SearchQuery | Exception]
     queries: list[SearchQuery | Exception] = []
     for place, (name, source) in enumerate(named):
         try:
-            read = _read(source, f"query{place + 1}" if name is None else str(name))
+            read = _read(source, "" if name is None else str(name), f"query{place + 1}")
         except (OSError, TypeError, ValueError) as error:
             read = [error]
         for query in read:
@@ -137,15 +137,16 @@ def read_queries(sources: Any, is_strict: bool) -> list[SearchQuery | Exception]
     return queries
 
 
-def _read(source: Any, name: str = "query") -> list[SearchQuery | Exception]:
-    """The queries of one source. `name` is for a sequence that has none."""
+def _read(source: Any, name: str = "", unnamed: str = "query") -> list[SearchQuery | Exception]:
+    """The queries of one source. A sequence takes `name`, or else its own, or else `unnamed`."""
     if isinstance(source, Profile):
         return [SearchQuery.from_profile(source._store)]
     if _names_a_file(source):
         return SearchQuery.read(fasta_path("query", source), Job(1))
     if isinstance(source, str) or is_biopython(source):
         letters = text("query", str(getattr(source, "seq", source)))
-        return [SearchQuery.from_sequence(text("query", record_name(source) or name), letters)]
+        name = text("query", name or record_name(source) or unnamed)
+        return [SearchQuery.from_sequence(name, letters)]
     with renamed("alignment", "query"):
         rows = source if isinstance(source, Alignment) else Alignment(source)
     return [SearchQuery.from_alignment(rows._store)]

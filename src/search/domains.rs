@@ -101,7 +101,12 @@ impl Domains<'_> {
         let envelope = widened(&path.letters, unaligned.map(|columns| columns + MARGIN), free);
         let pairs = path.cells().filter(|cell| cell.0 == Step::Match);
         let bias = self.model.bias.bits(pairs.map(|(_, column, letter)| (column, codes[letter])));
-        Ok(self.forward_bits(&codes[envelope], f64::INFINITY)? - bias)
+        let mut bits = self.forward_bits(&codes[envelope.clone()], f64::INFINITY)?;
+        // Beyond that score, another copy of the domain in the envelope would add to this one.
+        if bits > Forward::EXACT_BITS && envelope != path.letters {
+            bits = self.forward_bits(&codes[path.letters.clone()], f64::INFINITY)?;
+        }
+        Ok(bits - bias)
     }
 }
 

@@ -251,6 +251,8 @@ pub(crate) struct Forward<'a> {
 impl<'a> Forward<'a> {
     /// States are scaled down by this power of 2 when their total reaches its square.
     const RESCALING: i32 = 48;
+    /// Once the total is above this, alignments that start later count for too much.
+    pub(crate) const EXACT_BITS: f64 = 3.0 * Self::RESCALING as f64;
 
     pub(crate) fn new(stripes: &'a Stripes<Sum>) -> Self {
         let rows = [stripes.first_row(), stripes.first_row()];
