@@ -45,6 +45,7 @@ impl Report {
     }
 
     /// Writes the next queries' results, on the current rayon pool. Only a fault of the table fails.
+    /// Queries past the end of `files` have none of their own.
     pub fn add(
         &mut self,
         queries: &[Query],
@@ -57,8 +58,9 @@ impl Report {
             write_hits(&mut self.table, query.name(), outcome).map_err(|e| self.table.error(e))?;
         }
         self.table.flush().map_err(|source| self.table.error(source))?;
-        let written =
-            outcomes.into_par_iter().zip(files).map(|(outcome, files)| files.write(&outcome?));
+        let written = outcomes.into_par_iter().enumerate().map(|(index, outcome)| {
+            outcome.and_then(|found| files.get(index).map_or(Ok(()), |files| files.write(&found)))
+        });
         for written in written.collect::<Vec<_>>() {
             self.summary.failures.extend(written.err().map(|error| (self.queries, error)));
             self.queries += 1;
