@@ -172,3 +172,12 @@ def test_the_report_has_a_logo_for_each_family_and_keeps_names_as_text(tmp_path)
     table.save(tmp_path)
     assert {line.count("\t") for line in (tmp_path / "enrichment.tsv").open()} == {14}
     assert Page(table[table.qvalue > 0.05]).texts(".//h1") == ["No motif enriched in peaks.bed"]
+
+
+@pytest.mark.parametrize("value", [-0.0, -1e-4])
+def test_what_rounds_to_zero_has_no_sign(value):
+    row = dict.fromkeys(pm.Enrichment._COLUMNS, 0) | {"bits_added": -0.006}
+    for name in ("bits_saved", "log10_pvalue", "log2_odds_ratio", "log10_central_pvalue"):
+        row[name] = value
+    cells = _native.enrichment_tsv([row], [("id", "name", "ACGT")]).decode().split()
+    assert [cell for cell in cells if cell.startswith("-")] == ["-0.01"]

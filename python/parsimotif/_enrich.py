@@ -90,8 +90,8 @@ def family_table(families: Families, labels: Sequence[Label], signal: bool) -> s
             (
                 *labels[row["motif"]],
                 str(len(members)),
-                f"{row['bits_added']:.1f}",
-                f"{row['bits_saved']:.1f}",
+                f"{row['bits_added']:z.1f}",
+                f"{row['bits_saved']:z.1f}",
                 evalue_text(row["log10_pvalue"]),
                 qvalue_text(row["qvalue"]),
                 f"{row['share']:.1%}",

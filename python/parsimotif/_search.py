@@ -29,7 +29,7 @@ _COLUMNS = {
     "motif": ("{id}", "id"),
     "consensus": ("{consensus}", "consensus"),
     "width": ("{width}", "consensus"),
-    "bits_saved": ("{bits_saved:.1f}", "bits_saved"),
+    "bits_saved": ("{bits_saved:z.1f}", "bits_saved"),
     "sites": ("{sites}", "sites"),
     "share": ("{share:.1%}", "share"),
     "control": ("{control_share:.1%}", "control_share"),

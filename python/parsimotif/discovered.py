@@ -118,7 +118,7 @@ class DiscoveredMotif(Motif):
     def __repr__(self) -> str:
         verdict = "" if self.significant else " (may be chance)"
         return (
-            f"<DiscoveredMotif {self.consensus}: saves {self.bits_saved:,.1f} bits{verdict}, "
+            f"<DiscoveredMotif {self.consensus}: saves {self.bits_saved:z,.1f} bits{verdict}, "
             f"{len(self.sites):,} sites, in {self.share:.0%} of the sequences>"
         )
 

@@ -138,7 +138,7 @@ class Hits(Table):
                 str(self.start[row]),
                 str(self.end[row]),
                 "+" if self.strand[row] > 0 else "-",
-                f"{self.score[row]:.2f}",
+                f"{self.score[row]:z.2f}",
                 f"{self.pvalue[row]:.2e}",
                 f"{self.qvalue[row]:.2e}",
             ]

@@ -20,17 +20,24 @@ pub fn write_enrichment_tsv(mut out: impl Write, rows: &[Row], labels: &[[&str; 
     writeln!(out, "{HEADER}").map_err(failed)?;
     for row in rows {
         let (motif, family) = (label(row.motif)?, label(row.family)?);
-        let Row { bits_saved, bits_added, log10_pvalue, qvalue, share, control_share, .. } = row;
-        let Row {
-            fold, log2_odds_ratio, threshold_bits, central_fold, log10_central_pvalue, ..
-        } = row;
+        let Row { qvalue, share, control_share, fold, threshold_bits, central_fold, .. } = row;
+        let [bits_saved, bits_added, log10_pvalue, log10_central_pvalue] =
+            [row.bits_saved, row.bits_added, row.log10_pvalue, row.log10_central_pvalue]
+                .map(|value| fixed(value, 2));
+        let log2_odds_ratio = fixed(row.log2_odds_ratio, 3);
         writeln!(
             out,
-            "{motif}\t{family}\t{bits_saved:.2}\t{bits_added:.2}\t{log10_pvalue:.2}\t{qvalue:.2e}\t\
-             {share:.5}\t{control_share:.5}\t{fold:.3}\t{log2_odds_ratio:.3}\t{threshold_bits}\t\
-             {central_fold:.2}\t{log10_central_pvalue:.2}"
+            "{motif}\t{family}\t{bits_saved}\t{bits_added}\t{log10_pvalue}\t{qvalue:.2e}\t\
+             {share:.5}\t{control_share:.5}\t{fold:.3}\t{log2_odds_ratio}\t{threshold_bits}\t\
+             {central_fold:.2}\t{log10_central_pvalue}"
         )
         .map_err(failed)?;
     }
     Ok(())
+}
+
+/// As `{:.decimals$}`, but what rounds to zero has no sign.
+fn fixed(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$}");
+    if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
 }
