@@ -5,13 +5,11 @@ use std::ops::Range;
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use super::Source;
+use super::{Source, TITLE_LINES};
 use crate::{Error, Result};
 
 /// In the order in which they are preferred. A space stands for any run of white space.
 const SEPARATORS: [u8; 4] = *b"\t,; ";
-/// Lines other than comments that may stand above the first row, as titles and a header do.
-const TITLE_LINES: usize = 6;
 /// Lines above the first row, comments included, among which the header is looked for.
 const HEADER_LINES: usize = 8;
 /// Names that a message lists.
@@ -91,7 +89,8 @@ impl Table {
         fit: &impl Fn(&[String], &[String]) -> usize,
     ) -> Result<Option<(String, usize)>> {
         let (mut above, mut titles) = (VecDeque::<(usize, String)>::new(), 0);
-        while titles <= TITLE_LINES && source.advance()? {
+        // The header is one more line that is no row.
+        while titles <= TITLE_LINES + 1 && source.advance()? {
             let line = String::from_utf8_lossy(source.raw_line()).into_owned();
             if is_blank(&line) || is_remark(&line) {
                 continue;

@@ -1,11 +1,11 @@
 //! Reading FASTA, FASTQ and lists of sequences, one a line.
 
-use super::Source;
 use super::kind::Kind;
+use super::{Source, TITLE_LINES};
 use crate::{Alphabet, Result, Sequences, SequencesBuilder};
 
-/// Lines that may stand above the first record, as a title does.
-const TITLE_LINES: usize = 5;
+/// How a comment starts.
+pub(super) const COMMENT_MARKS: &[u8] = b";#";
 const KINDS: &[Kind] = &[Kind::Fasta, Kind::Fastq, Kind::List];
 /// Names that a list's one column may have. R gives it `x` or `V1`, and pandas `0`.
 const COLUMN_NAMES: [&str; 19] = [
@@ -77,7 +77,7 @@ impl<'a> SequenceReader<'a> {
         let (mut not_fasta, mut may_be_list) =
             (None, matches!(source.kind(), None | Some(Kind::List)));
         for _ in 0..=TITLE_LINES {
-            if !advance_to_content(&mut source)? {
+            if !source.advance_past_comments(COMMENT_MARKS)? {
                 break;
             }
             let word = listed_word(source.line());
@@ -122,7 +122,7 @@ impl<'a> SequenceReader<'a> {
         let (first, mut name) = (self.records_read, String::new());
         // Each record counts as a letter too, so that empty ones cannot pile up.
         while builder.letters() + (self.records_read - first) < letters.max(1)
-            && advance_to_content(&mut self.source)?
+            && self.source.advance_past_comments(COMMENT_MARKS)?
         {
             // A spreadsheet saves an empty row so.
             if matches!(self.layout, Layout::List { .. })
@@ -169,17 +169,18 @@ impl<'a> SequenceReader<'a> {
             let found = self.source.quoted();
             return Err(self.source.error(format!("expected a FASTQ '@' line but found {found}")));
         }
-        let word = line[1..].trim_ascii_start().split(u8::is_ascii_whitespace).next();
         name.clear();
-        match word.filter(|_| !matches!(self.layout, Layout::List { .. })) {
-            None | Some([]) => name.push_str(&format!("seq{}", self.records_read)),
-            Some(word) => name.push_str(&String::from_utf8_lossy(word)),
+        match record_name(&line[1..]) {
+            word if word.is_empty() || matches!(self.layout, Layout::List { .. }) => {
+                name.push_str(&format!("seq{}", self.records_read))
+            }
+            word => name.push_str(&String::from_utf8_lossy(word)),
         }
         Ok(())
     }
 
     fn read_fasta(&mut self, builder: &mut SequencesBuilder) -> Result<()> {
-        while advance_to_content(&mut self.source)? {
+        while self.source.advance_past_comments(COMMENT_MARKS)? {
             if self.source.line()[0] == b'>' {
                 self.source.put_back();
                 break;
@@ -208,7 +209,7 @@ impl<'a> SequenceReader<'a> {
         {
             self.layout = Layout::List { wrapped_width: None };
             if word.len() < width && self.records_read > 2 {
-                if !advance_to_content(source)? {
+                if !source.advance_past_comments(COMMENT_MARKS)? {
                     let message = format!(
                         "cannot tell one sequence that is wrapped at {width} letters from one sequence a line; \
                          put a '>' line above each sequence"
@@ -224,7 +225,7 @@ impl<'a> SequenceReader<'a> {
     fn read_fastq(&mut self, builder: &mut SequencesBuilder) -> Result<()> {
         let (source, start) = (&mut self.source, builder.letters());
         loop {
-            if !advance_to_content(source)? {
+            if !source.advance_past_comments(COMMENT_MARKS)? {
                 return Err(source.error("the last FASTQ record has no '+' line: it is cut short"));
             }
             if source.line()[0] == b'+' {
@@ -244,21 +245,17 @@ impl<'a> SequenceReader<'a> {
     }
 }
 
+/// The first word of what follows `>`.
+pub(super) fn record_name(header: &[u8]) -> &[u8] {
+    header.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default()
+}
+
 /// A list's line without what a spreadsheet or R puts around its one cell.
 fn listed_word(mut line: &[u8]) -> &[u8] {
     while let [b'"', rest @ ..] | [rest @ .., b'"' | b',' | b';'] = line {
         line = rest;
     }
     line.trim_ascii()
-}
-
-fn advance_to_content(source: &mut Source) -> Result<bool> {
-    while source.advance_to_text()? {
-        if !matches!(source.line()[0], b';' | b'#') {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// Whether a line is letters of one case, or bases: a sequence and not a title.

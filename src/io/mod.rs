@@ -27,3 +27,6 @@ pub use fasta::{SequenceReader, read_sequences};
 pub use output::{Output, write_whole};
 pub use signal::read_signal;
 pub use source::Source;
+
+/// Lines that may stand above the first record of a file, as a title does.
+const TITLE_LINES: usize = 5;

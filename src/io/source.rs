@@ -17,7 +17,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const HEAD: usize = 1 << 10;
 const FIRST_BLOCK: usize = 1 << 14;
 const LARGEST_READ: usize = 1 << 18;
-/// Characters of a line that a message quotes.
+/// Bytes of a text that a message quotes.
 const QUOTED: usize = 40;
 
 /// The lines of a text: plain, gzipped or bgzipped; UTF-8, or UTF-16 with a byte-order mark;
@@ -169,6 +169,18 @@ impl<'a> Source<'a> {
         Ok(false)
     }
 
+    /// Moves to the next line that is neither blank nor a comment, which starts with one of `marks`.
+    #[inline]
+    pub(super) fn advance_past_comments(&mut self, marks: &[u8]) -> Result<bool> {
+        while self.advance_to_text()? {
+            let first = self.line()[0];
+            if marks.iter().all(|&mark| mark != first) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Takes the next lines, as a source of their own with the same name and line numbers. They are
     /// about `bytes` long, and end before a line that starts with `mark`, or with the file.
     pub(super) fn split_off(&mut self, bytes: usize, mark: u8) -> Result<Source<'static>> {
@@ -240,9 +252,7 @@ impl<'a> Source<'a> {
 
     /// The start of the present line, quoted and escaped for a message.
     pub(crate) fn quoted(&self) -> String {
-        let line = self.line();
-        let start = String::from_utf8_lossy(&line[..line.len().min(QUOTED)]);
-        format!("{start:?}{}", if line.len() > QUOTED { "..." } else { "" })
+        quoted(self.line())
     }
 
     /// An error in the present line.
@@ -298,6 +308,12 @@ impl<'a> Source<'a> {
             }
         }
     }
+}
+
+/// The start of a text, quoted and escaped for a message.
+pub(super) fn quoted(text: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(QUOTED)]);
+    format!("{start:?}{}", if text.len() > QUOTED { "..." } else { "" })
 }
 
 fn read_error(name: &str, source: io::Error) -> Error {

@@ -9,14 +9,12 @@ use std::path::Path;
 use blocks::Blocks;
 pub use stream::{Built, Input, ProfileStream};
 
-use super::Source;
 use super::hits::Format;
 use super::kind::Kind;
+use super::{Source, TITLE_LINES};
 use crate::profile::{Alignment, AlignmentBuilder, AlignmentFormat};
 use crate::{Error, Monitor, Result, Silent};
 
-/// Lines that may stand above an alignment, as a title does.
-const TITLE_LINES: usize = 5;
 const KINDS: &[Kind] = &[Kind::Alignment, Kind::Fasta];
 /// The records in which HH-suite keeps structure. They are no sequences.
 const ANNOTATIONS: [&[u8]; 6] =

@@ -26,16 +26,6 @@ const NEGATIVE: &str = "is negative: expected counts or probabilities, not score
 /// The positions that room is made for at first.
 pub(super) const USUAL_WIDTH: usize = 24;
 
-/// Moves to the next line that is neither blank nor a comment.
-pub(super) fn advance_to_content(source: &mut Source) -> Result<bool> {
-    while source.advance_to_text()? {
-        if source.line()[0] != b'#' {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
 /// The words of a line, without the punctuation that tables and spreadsheets put between them.
 pub(super) fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
     let mut rest = line;

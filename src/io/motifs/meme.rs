@@ -1,8 +1,6 @@
 //! Reading MEME's text formats: minimal, and the reports of MEME, STREME and DREME.
 
-use super::matrix::{
-    Letters, Matrix, advance_to_content, after, fields, file_order, is_number, split_word, text,
-};
+use super::matrix::{Letters, Matrix, after, fields, file_order, is_number, split_word, text};
 use crate::io::Source;
 use crate::motif::DEFAULT_NSITES;
 use crate::{Error, Motif, Result, limits};
@@ -20,7 +18,7 @@ pub(super) fn is_start(line: &str) -> bool {
 
 pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
     let (mut reader, mut motifs) = (Reader::default(), Vec::new());
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = text(source).into_owned();
         let (word, rest) = split_word(&line);
         if word == "MOTIF" || (word.eq_ignore_ascii_case("MOTIF") && !reader.is_report) {
@@ -77,7 +75,7 @@ impl Reader {
 
     fn read_background(&mut self, source: &mut Source) -> Result<()> {
         self.background = (Vec::new(), source.line_number());
-        while advance_to_content(source)? {
+        while source.advance_past_comments(b"#")? {
             let line = text(source);
             let words: Vec<_> = fields(&line).collect();
             let pair = |pair: &[&str]| match pair {
@@ -163,7 +161,7 @@ impl Reader {
 
 fn read_rows(source: &mut Source) -> Result<Matrix> {
     let mut matrix = Matrix::default();
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = text(source);
         if fields(&line).next().is_none() {
             continue;
@@ -231,7 +229,7 @@ fn read_alphabet(source: &mut Source, rest: &str) -> Result<Letters> {
 /// The core symbols of an alphabet's block, and whether any has a complement.
 fn read_symbols(source: &mut Source) -> Result<(String, bool)> {
     let (mut symbols, mut has_complements) = (String::new(), false);
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         // Every second piece between quotes is a symbol's name.
         let line: String = text(source).split('"').step_by(2).collect();
         if line.starts_with("**") && symbols.is_empty() {

@@ -1,6 +1,6 @@
 //! Reading JASPAR's lists of sites: FASTA in which upper case marks the site.
 
-use super::matrix::{advance_to_content, split_word};
+use super::matrix::split_word;
 use crate::io::Source;
 use crate::{Motif, Result, SequencesBuilder, limits};
 
@@ -54,7 +54,7 @@ pub(super) fn read(source: &mut Source, header: &str) -> Result<Motif> {
 /// The letters up to the next header, and that header's id. Too many for a site come back as none.
 fn read_record(source: &mut Source) -> Result<(String, Option<String>)> {
     let mut letters = String::new();
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = source.text();
         if let Some(header) = line.strip_prefix('>') {
             return Ok((letters, Some(split_word(header).0.into())));

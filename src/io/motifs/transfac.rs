@@ -1,6 +1,6 @@
 //! Reading TRANSFAC matrices.
 
-use super::matrix::{Letters, Matrix, advance_to_content, fields, is_number, split_word, text};
+use super::matrix::{Letters, Matrix, fields, is_number, split_word, text};
 use super::write::NO_MOTIFS;
 use crate::io::Source;
 use crate::motif::median_sites;
@@ -20,7 +20,7 @@ pub(super) fn is_start(line: &str) -> bool {
 pub(super) fn read(source: &mut Source) -> Result<Vec<Motif>> {
     let (mut record, mut motifs) = (Record::default(), Vec::new());
     let mut is_declared_empty = false;
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = text(source);
         // RSAT's comments start so.
         if line.starts_with(';') {

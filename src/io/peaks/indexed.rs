@@ -9,8 +9,9 @@ use noodles_core::{Position, Region};
 use noodles_fasta::fai;
 use noodles_fasta::io::{BufReader, IndexedReader, indexed_reader};
 
-use super::streamed::{has_spaces, record_name};
+use super::streamed::has_spaces;
 use super::{Chromosomes, Window};
+use crate::io::fasta::record_name;
 use crate::{Monitor, Result};
 
 /// Bytes before a record in which its header is looked for.

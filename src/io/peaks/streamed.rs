@@ -1,12 +1,10 @@
 //! Cutting windows out of a genome in one pass, with memory for the windows alone.
 
 use super::{Chromosome, Chromosomes};
-use crate::io::Source;
+use crate::io::fasta::{COMMENT_MARKS, record_name};
 use crate::io::kind::Kind;
+use crate::io::{Source, TITLE_LINES};
 use crate::{Error, Result};
-
-/// Lines that may stand above the first record, as a title does.
-const TITLE_LINES: usize = 5;
 
 /// Fills the windows, and gives the names of all the genome's records.
 pub(super) fn cut(mut genome: Source, chromosomes: &mut Chromosomes) -> Result<Vec<String>> {
@@ -25,9 +23,9 @@ pub(super) fn read_records(
 ) -> Result<Vec<String>> {
     let mut has_any = false;
     let (mut names, mut titles) = (Vec::new(), 0);
-    while titles <= TITLE_LINES && genome.advance_to_text()? {
+    while titles <= TITLE_LINES && genome.advance_past_comments(COMMENT_MARKS)? {
         let Some(header) = genome.line().strip_prefix(b">") else {
-            titles += usize::from(names.is_empty() && !is_comment(genome.line()));
+            titles += usize::from(names.is_empty());
             continue;
         };
         let name = String::from_utf8_lossy(record_name(header)).into_owned();
@@ -46,11 +44,6 @@ pub(super) fn second_record(genome: &Source, name: &str) -> Error {
     genome.error(format!("a second record is named {name:?}"))
 }
 
-/// The first word of what follows `>`.
-pub(super) fn record_name(header: &[u8]) -> &[u8] {
-    header.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default()
-}
-
 /// Whether any byte is white space, a control character or not ASCII.
 pub(super) fn has_spaces(letters: &[u8]) -> bool {
     let any = |bytes: &[u8]| {
@@ -63,24 +56,17 @@ pub(super) fn has_spaces(letters: &[u8]) -> bool {
     }
 }
 
-fn is_comment(line: &[u8]) -> bool {
-    matches!(line[0], b';' | b'#')
-}
-
 /// Hands `take` each line of a record's letters with its position, and gives the record's length.
 pub(super) fn read_letters(
     genome: &mut Source,
     mut take: impl FnMut(u64, &[u8]) -> Result<()>,
 ) -> Result<u64> {
     let (mut position, mut unspaced) = (0, String::new());
-    while genome.advance_to_text()? {
+    while genome.advance_past_comments(COMMENT_MARKS)? {
         let mut letters = genome.line();
         if letters[0] == b'>' {
             genome.put_back();
             break;
-        }
-        if is_comment(letters) {
-            continue;
         }
         if has_spaces(letters) {
             unspaced.clear();

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Amount, Field, advance_to_content, residue};
+use super::{Amount, Field, residue};
 use crate::io::Source;
 use crate::profile::letters::{ALL, IMPOSSIBLE, LETTERS, STANDARD, X, code};
 use crate::profile::scores::{implied_targets, with_other_letters};
@@ -84,7 +84,7 @@ fn letter_order(line: &str) -> Option<([usize; STANDARD], bool)> {
 
 pub(super) fn read(source: &mut Source) -> Result<Vec<Profile>> {
     let mut profiles = Vec::new();
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         profiles.push(read_one(source)?);
     }
     Ok(profiles)
@@ -102,13 +102,13 @@ struct Column {
 fn read_one(source: &mut Source) -> Result<Profile> {
     let has_title = is_title(&source.text());
     if has_title {
-        advance_to_content(source)?;
+        source.advance_past_comments(b"#")?;
     }
     let Some((order, has_percentages)) = letter_order(&source.text()) else {
         return Err(source.error(format!("expected the 20 letters but found {}", source.quoted())));
     };
     let (mut columns, mut has_footer, mut footer) = (Vec::new(), false, [None; 2]);
-    while advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = source.text().to_ascii_lowercase();
         let words: Vec<_> = line.split_ascii_whitespace().collect();
         has_footer |= words == ["k", "lambda"];

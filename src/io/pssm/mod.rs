@@ -8,15 +8,12 @@ mod tsv;
 use std::io::{self, Write};
 use std::str::FromStr;
 
-use super::Source;
 use super::kind::Kind;
+use super::{Source, TITLE_LINES};
 use crate::checks::choice;
 use crate::profile::Profile;
 use crate::profile::letters::{self, GAP};
 use crate::{Error, Result};
-
-/// Lines that may stand above a profile, as a title does.
-const TITLE_LINES: usize = 5;
 
 /// The format of a profile's file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,7 +107,7 @@ pub fn looks_like_profiles(source: &Source) -> bool {
 pub fn read_profiles(mut source: Source) -> Result<Vec<Profile>> {
     let mut unknown = None;
     for _ in 0..=TITLE_LINES {
-        if !advance_to_content(&mut source)? {
+        if !source.advance_past_comments(b"#")? {
             break;
         }
         let read = match &*source.text() {
@@ -128,15 +125,6 @@ pub fn read_profiles(mut source: Source) -> Result<Vec<Profile>> {
         return read(&mut source);
     }
     Err(unknown.unwrap_or_else(|| source.error_at(None, "the file holds no profile")))
-}
-
-fn advance_to_content(source: &mut Source) -> Result<bool> {
-    while source.advance_to_text()? {
-        if source.line()[0] != b'#' {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// The code of a query's letter.

@@ -112,7 +112,7 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Profile>> {
     let places: Vec<_> = names.iter().map(place).collect();
 
     let (mut profiles, mut rows, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
-    while super::advance_to_content(source)? {
+    while source.advance_past_comments(b"#")? {
         let line = String::from_utf8_lossy(source.raw_line());
         let values: Vec<_> = fields(&line, separator).collect();
         if values == found || values.iter().all(|value| value.is_empty()) {

@@ -7,6 +7,7 @@ use noodles_vcf::Record;
 use super::{Summary, Variant, Variants, vcf};
 use crate::alphabet::INVALID;
 use crate::io::peaks::{Cut, Genome};
+use crate::io::source::quoted;
 use crate::scan::{AlleleScorer, Alleles};
 use crate::{Alphabet, Error, Monitor, Result, memory};
 
@@ -16,8 +17,6 @@ const BATCH_BYTES: usize = 1 << 23;
 const BATCH_EFFECTS: f64 = (1 << 18) as f64;
 /// About what a letter of an allele takes, with the margins that it brings.
 const BYTES_PER_LETTER: usize = 16;
-/// Letters of an allele that a message quotes.
-const QUOTED: usize = 30;
 
 /// Consecutive variants.
 pub(super) struct Batch {
@@ -202,9 +201,4 @@ impl<'a> BatchReader<'a> {
             }
         }
     }
-}
-
-fn quoted(text: &[u8]) -> String {
-    let start = String::from_utf8_lossy(&text[..text.len().min(QUOTED)]);
-    format!("{start:?}{}", if text.len() > QUOTED { "..." } else { "" })
 }

@@ -15,12 +15,12 @@ const COLUMNS: usize = 5;
 /// Stands for the columns after these, which are not needed, and which hand-made files leave out.
 const OTHER_COLUMNS: &[u8] = b"\t.\t.\t.\n";
 
-/// Reads the next record, and adds a variant for each of its ALT alleles. Returns `false` at the end.
+/// Reads the next record, and adds a variant for each of its ALT alleles. At the end it adds none.
 pub(super) fn read_record(
     source: &mut Source,
     record: &mut Record,
     variants: &mut Vec<Variant>,
-) -> Result<bool> {
+) -> Result<()> {
     while source.advance_to_text()? {
         // A spreadsheet puts quotes around header lines.
         if !matches!(source.line(), [b'#', ..] | [b'"', b'#', ..]) {
@@ -31,10 +31,10 @@ pub(super) fn read_record(
     if source.line_number() == 0 {
         return Err(source.error_at(None, "the file is empty"));
     }
-    Ok(false)
+    Ok(())
 }
 
-fn parse(source: &Source, record: &mut Record, variants: &mut Vec<Variant>) -> Result<bool> {
+fn parse(source: &Source, record: &mut Record, variants: &mut Vec<Variant>) -> Result<()> {
     let line = source.line();
     let end = memchr::memchr_iter(b'\t', line).nth(COLUMNS - 1).unwrap_or(line.len());
     if Reader::new(line[..end].chain(OTHER_COLUMNS)).read_record(record).is_err() {
@@ -55,5 +55,5 @@ fn parse(source: &Source, record: &mut Record, variants: &mut Vec<Variant>) -> R
         reference: record.reference_bases().to_owned(),
         alternate: or_dot(alternate),
     }));
-    Ok(true)
+    Ok(())
 }
