@@ -1,8 +1,11 @@
 //! The crate's errors as Python exceptions.
 
 use parsimotif::Error;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
+
+use crate::convert::Object;
 
 pyo3::import_exception!(parsimotif.errors, FormatError);
 
@@ -38,4 +41,12 @@ impl<T> OrRaise<T> for parsimotif::Result<T> {
             _ => PyValueError::new_err(error.to_string()),
         })
     }
+}
+
+/// A value, or the exception that says why there is none.
+pub fn or_exception<'py, T: IntoPyObject<'py>>(
+    py: Python<'py>,
+    value: PyResult<T>,
+) -> PyResult<Object<'py>> {
+    value.map_or_else(|error| error.into_bound_py_any(py), |value| value.into_bound_py_any(py))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1, ToPyArray};
-use parsimotif::io::alignment::{self, Input, ProfileStream};
+use parsimotif::io::alignment::{self, Built, Input, ProfileStream};
 use parsimotif::io::pssm::{self, ProfileFormat};
 use parsimotif::io::{self, Source};
 use parsimotif::profile::{self, Alignment, AlignmentFormat, Options, Profile, Query, Statistics};
@@ -15,7 +15,7 @@ use pyo3::pybacked::PyBackedStr;
 use rayon::prelude::*;
 
 use crate::convert::{Dict, Matrix, Object, Vector, parse, parse_optional};
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, or_exception};
 use crate::job::Job;
 use crate::motif::motif_fields;
 
@@ -210,13 +210,6 @@ impl From<InputArgument> for Input {
     }
 }
 
-/// A profile, or the exception that says why there is none.
-#[derive(IntoPyObject)]
-enum Outcome {
-    Built(Py<Pssm>),
-    Failed(PyErr),
-}
-
 #[pyclass(frozen, module = "parsimotif._native")]
 pub struct PssmStream(Mutex<ProfileStream>);
 
@@ -229,14 +222,13 @@ impl PssmStream {
     }
 
     /// Empty at the end.
-    fn next_batch(&self, job: Job) -> PyResult<Vec<(usize, Option<usize>, Outcome)>> {
+    fn next_batch<'py>(&self, job: Job<'py>) -> PyResult<Vec<(usize, Option<usize>, Object<'py>)>> {
         let stream = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = job.run(|monitor| stream().next_batch(monitor))?.into_iter().flatten();
-        let outcome = |profile: parsimotif::Result<_>| {
-            let wrapped = profile.or_raise().and_then(|profile| Py::new(job.py(), Pssm(profile)));
-            wrapped.map_or_else(Outcome::Failed, Outcome::Built)
+        let outcome = |Built { input, family, profile }| {
+            Ok((input, family, or_exception(job.py(), profile.or_raise().map(Pssm))?))
         };
-        Ok(batch.map(|built| (built.input, built.family, outcome(built.profile))).collect())
+        batch.map(outcome).collect()
     }
 }
 

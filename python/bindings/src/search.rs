@@ -14,7 +14,7 @@ use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyBytes;
 
 use crate::convert::{Dict, Object, dict, from_items, parse, signed};
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, or_exception};
 use crate::job::Job;
 use crate::profile::{AlignedRows, Pssm};
 
@@ -50,15 +50,6 @@ impl Proteins {
     fn letters(&self) -> Vec<String> {
         self.0.sequences().collect()
     }
-}
-
-/// A value, or the exception that says why there is none.
-fn or_exception<'py, T: IntoPyObject<'py>>(
-    py: Python<'py>,
-    value: PyResult<T>,
-) -> PyResult<Object<'py>> {
-    use pyo3::IntoPyObjectExt;
-    value.map_or_else(|error| error.into_bound_py_any(py), |value| value.into_bound_py_any(py))
 }
 
 #[pyclass(frozen, module = "parsimotif._native")]

@@ -37,6 +37,11 @@ def add_options(parser: argparse.ArgumentParser, definition: type) -> None:
         parser.add_argument(option.off or f"--{name.replace('_', '-')}", **how)
 
 
+def given_options(options: argparse.Namespace, definition: type) -> dict[str, object]:
+    """The values of the flags that `add_options` declared."""
+    return {name: getattr(options, name) for name in definition.__annotations__}
+
+
 def add_labelled_inputs(parser: argparse.ArgumentParser, of_control: str) -> None:
     """Declares the flags that `inputs` reads. `of_control` says what a control is for."""
     add = parser.add_argument
@@ -71,13 +76,18 @@ def checked_folder(folder: str | None) -> str | None:
     return folder
 
 
+def input_name(path: str) -> str:
+    """What a message calls an input."""
+    return "standard input" if path == "-" else path
+
+
 def say_left_out(path: str, survey: Mapping[str, Any], nouns: Mapping[str, str]) -> None:
     """Says what was left out of an input, if anything: constant ends, and counts by `nouns`."""
     parts = [counted(survey[key], noun) for key, noun in nouns.items() if survey[key]]
     ends = zip(("start", "end"), survey["constant_ends"], strict=True)
     parts += [f"the constant {end} {letters}" for end, letters in ends if letters]
     if parts:
-        say(f"{'standard input' if path == '-' else path}: left out {', '.join(parts)}")
+        say(f"{input_name(path)}: left out {', '.join(parts)}")
 
 
 def say(message: str) -> None:

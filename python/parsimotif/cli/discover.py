@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     paths = options.sequences
     extras = [options.genome, options.control, options.known, options.start]
     common.check_standard_input([*paths, *extras * len(paths)])
-    settings = search_options({key: vars(options)[key] for key in SearchOptions.__annotations__})
+    settings = search_options(common.given_options(options, SearchOptions))
     folders = _folders(options)
     outputs = [os.path.join(folder, name) for folder in folders if folder for name in RESULT_FILES]
     common.protect_inputs([*outputs, "-"], [*paths, *extras])

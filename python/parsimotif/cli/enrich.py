@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     common.check_standard_input(paths)
     outputs = [os.path.join(folder, name) for name in RESULT_FILES] if folder else []
     common.protect_inputs([*outputs, "-"], paths)
-    given = {key: vars(options)[key] for key in EnrichOptions.__annotations__}
+    given = common.given_options(options, EnrichOptions)
     settings, inputs = checked(EnrichOptions, given), common.inputs(options, options.sequences)
     with Job(options.threads, None) as job:
         motifs = _native.Collection.read(options.motifs, job)

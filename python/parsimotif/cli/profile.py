@@ -17,6 +17,7 @@ from .common import (
     check_standard_input,
     describe,
     file_name,
+    input_name,
     output_stems,
     protect_inputs,
     say,
@@ -109,7 +110,7 @@ class _Builder:
         while outcomes := self._stream.next_batch(self.job):
             batch = []
             for index, family, outcome in outcomes:
-                path = "standard input" if self._inputs[index] == "-" else self._inputs[index]
+                path = input_name(self._inputs[index])
                 if isinstance(outcome, Exception):
                     self.fail(outcome, "" if isinstance(outcome, FormatError | OSError) else path)
                     continue

@@ -102,8 +102,7 @@ def _scan_into(
         if report["scanner"]["warning"] and not has_result:
             common.say(report["scanner"]["warning"])
         has_result = True
-        name = "standard input" if paths[index] == "-" else paths[index]
-        common.say(f"{name}: {_describe(**report)}")
+        common.say(f"{common.input_name(paths[index])}: {_describe(**report)}")
 
     try:
         status = common.for_each_input(paths, scan_file)

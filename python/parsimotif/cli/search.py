@@ -13,6 +13,7 @@ from .common import (
     describe,
     distinct_names,
     file_name,
+    given_options,
     protect_inputs,
     say,
 )
@@ -48,8 +49,7 @@ def run(options: argparse.Namespace) -> int:
     check_standard_input(inputs)
     if options.pssm_format and options.pssm is None:
         raise ValueError("--pssm-format: needs --pssm FOLDER")
-    given = {name: getattr(options, name) for name in ProteinSearchOptions.__annotations__}
-    settings = checked(ProteinSearchOptions, given)
+    settings = checked(ProteinSearchOptions, given_options(options, ProteinSearchOptions))
     with Job(options.threads, progress=None) as job:
         read = _native.SearchQuery.read(options.queries, job)
         queries = [query for query in read if isinstance(query, _native.SearchQuery)]
