@@ -81,11 +81,14 @@ impl Atoms {
     fn indexed(steps: Vec<(f64, f64)>) -> Self {
         let span = steps.last().map_or(0.0, |last| last.0);
         let buckets_per_bit = steps.len() as f64 / span.max(1.0);
-        let mut buckets = Vec::new();
-        for (index, (deficit, _)) in steps.iter().enumerate() {
-            buckets.resize((deficit * buckets_per_bit) as usize + 1, index as u32);
+        let bucket = |deficit: f64| (deficit * buckets_per_bit) as u32 as usize;
+        // Each bucket counts the steps of the one before it, and then those of all before it.
+        let (mut buckets, mut before) = (vec![0; bucket(span) + 2], 0);
+        steps.iter().for_each(|step| buckets[bucket(step.0) + 1] += 1);
+        for first in &mut buckets {
+            before += *first;
+            *first = before;
         }
-        buckets.shrink_to_fit();
         Self { steps, buckets, buckets_per_bit }
     }
 
