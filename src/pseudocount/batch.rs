@@ -141,7 +141,7 @@ impl PseudocountModel {
     ) -> Result<()> {
         let (letters, f) = (f.ncols(), f.as_standard_layout());
         let (f, mut columns) = (f.as_slice().unwrap_or_default(), Columns::new(letters));
-        // Rows that are taken out of order would each wait for memory, so all are first read in order.
+        // Out of order, each row would wait for memory, so all are first read in order.
         black_box(
             f.iter().step_by(CACHE_LINE / size_of::<f64>()).fold(0, |all, f| all | f.to_bits()),
         );
@@ -159,8 +159,8 @@ fn lanes<T: Copy + Default>(group: &[usize], value: impl Fn(usize) -> T) -> [T; 
     each(|lane| value(group[lane.min(group.len() - 1)]))
 }
 
-/// The rows, by their depths in half octaves. A group takes every step of the
-/// search that any of its columns needs, and columns of like depth need the same ones.
+/// The rows, by their depths in half octaves. A group takes every step of the search that any of
+/// its columns needs, and columns of like depth need the same ones.
 fn by_depth(n: &ArrayView1<f64>) -> Vec<usize> {
     const CLASSES: usize = 128;
     let class = |&row: &usize| (n[row].to_bits() >> (f64::MANTISSA_DIGITS - 2)) as usize % CLASSES;
