@@ -367,3 +367,16 @@ def test_a_mapping_names_its_records(random):
     record = SeqRecord(Seq(letters), id="own")
     assert pm.search_many({"key": record}, [letters])[0].name == "key"
     assert pm.search_many([record], [letters])[0].name == "own"
+
+
+def test_a_duplication_within_a_target_adds_nothing_to_its_score(random):
+    first, second, third = decoys(random, 3, 200, 201)
+    query = first + second + third
+    hits = pm.search(query, [first + second * 2 + third, query], evalue=1e-10).hits
+    assert hits.target[0] == 1
+    assert hits.bits[1] > 0.85 * hits.bits[0]
+
+
+def test_a_hyphen_in_a_title_does_not_make_an_alignment(tmp_path):
+    (tmp_path / "q.fa").write_text("my-peptides\n>a\nMKWLEHHP\n>b\nMKWIEHYP\n")
+    assert [result.name for result in pm.search_many(tmp_path / "q.fa", PROTEINS)] == ["a", "b"]

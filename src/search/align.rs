@@ -21,6 +21,7 @@ pub(super) enum Step {
 /// An alignment. It starts and ends with a match.
 #[derive(Debug, PartialEq)]
 pub(super) struct Path {
+    pub(super) score: f32,
     pub(super) columns: Range<usize>,
     pub(super) letters: Range<usize>,
     pub(super) steps: Vec<Step>,
@@ -144,5 +145,10 @@ pub(super) fn align(
         (step, left) = ([Step::Match, Step::Insertion, Step::Deletion][before], states[before]);
     }
     steps.reverse();
-    Ok(Some(Path { columns: column..column_end, letters: range.start + letter..letter_end, steps }))
+    Ok(Some(Path {
+        score,
+        columns: column..column_end,
+        letters: range.start + letter..letter_end,
+        steps,
+    }))
 }

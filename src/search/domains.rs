@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::align::{Path, Step, align};
 use super::filter::{Window, merge};
 use super::hit::Hit;
-use super::model::Model;
+use super::model::{FINE_UNITS, Model};
 use crate::profile::a3m_insertion;
 use crate::profile::letters::LETTERS;
 use crate::simd::Level;
@@ -16,6 +16,8 @@ use crate::{Monitor, Result, Sequences};
 const STRIDE: usize = 32;
 /// The letters beyond either end of the query that count towards a hit's score.
 const MARGIN: usize = 20;
+/// The bits a column by which all the alignments of a strong hit may exceed its best.
+const MOST_GAIN: f64 = 0.05;
 
 /// Finds one model's hits of at least `least_bits`.
 pub(super) struct Domains<'a> {
@@ -103,8 +105,13 @@ impl Domains<'_> {
         let bias = self.model.bias.bits(pairs.map(|(_, column, letter)| (column, codes[letter])));
         let mut bits = self.forward_bits(&codes[envelope.clone()], f64::INFINITY)?;
         // Beyond that score, another copy of the domain in the envelope would add to this one.
-        if bits > Forward::EXACT_BITS && envelope != path.letters {
-            bits = self.forward_bits(&codes[path.letters.clone()], f64::INFINITY)?;
+        if bits > Forward::EXACT_BITS {
+            if envelope != path.letters {
+                bits = self.forward_bits(&codes[path.letters.clone()], f64::INFINITY)?;
+            }
+            // So would one within an insertion.
+            let most = f64::from(path.score / FINE_UNITS) + MOST_GAIN * path.steps.len() as f64;
+            bits = bits.min(most.max(Forward::EXACT_BITS));
         }
         Ok(bits - bias)
     }

@@ -11,7 +11,7 @@ use crate::simd::search::striped::{Best, Gaps, Stripes, Sum};
 
 /// Units of score in a bit, in the filter's bytes and in alignments.
 pub(super) const BYTE_UNITS: f32 = 4.0;
-const FINE_UNITS: f32 = 16.0;
+pub(super) const FINE_UNITS: f32 = 16.0;
 /// The cost of extending a gap in the filter, in its units.
 const BYTE_EXTEND: i8 = 2;
 /// The least odds of a letter. A profile from a file can have none.

@@ -10,7 +10,7 @@ use super::evalue::Chance;
 use super::filter::{Filter, Window};
 use super::hit::Hit;
 use super::model::Model;
-use crate::{Monitor, Result, Sequences, simd};
+use crate::{Monitor, Result, Sequences, memory, simd};
 
 /// Passes over the same targets, with one count of their progress.
 pub(super) struct Passes<'a, T> {
@@ -48,6 +48,9 @@ impl<'a, T: Targets> Passes<'a, T> {
         let found = self.targets.map_chunks(monitor, |chunk: &Chunk| {
             monitor.check()?;
             let hits = search_chunk(&chunk.0, filter.as_ref(), &domains)?;
+            // A hit's row is copied into the alignment, and into a caller's strings.
+            let bytes = hits.iter().map(|(_, hit)| 2 * size_of::<Hit>() + 4 * hit.row.len());
+            memory::ensure("the hits (lower the E-value)", bytes.sum())?;
             let residues = chunk.size().residues as u64;
             let before = searched.fetch_add(residues, Ordering::Relaxed);
             monitor.progress("searching residues", before + residues, total);

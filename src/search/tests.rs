@@ -108,7 +108,7 @@ fn check_alignment(model: &Model, target: &[u8]) -> f64 {
             };
             (before, ends) = (step, (column + 1, letter + 1));
         }
-        assert_eq!(f64::from(sum), expected, "{}", level.name());
+        assert_eq!([sum, path.score].map(f64::from), [expected; 2], "{}", level.name());
         assert_eq!((before, ends), (Step::Match, (path.columns.end, path.letters.end)));
     }
     expected

@@ -29,10 +29,10 @@ pub fn read_queries(mut source: Source) -> Result<Vec<Result<Query>>> {
     }
     let whole = source.split_off(usize::MAX, b'>')?;
     let again = || Source::new(&path, whole.pending(), source.monitor());
-    let mut lines = whole.pending().split(|byte| matches!(byte, b'\n' | b'\r'));
-    let is_row = |line: &[u8]| !matches!(line.trim_ascii().first(), Some(b'>' | b'#' | b';'));
-    let has_gaps = |line: &[u8]| is_row(line) && !line.contains(&b' ') && line.contains(&b'-');
-    if lines.any(has_gaps)
+    let lines = whole.pending().split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    let is_row = |line: &[u8]| !matches!(line.first(), Some(b'>' | b'#' | b';'));
+    let has_gaps = |line: &[u8]| is_row(line) && line.contains(&b'-');
+    if lines.skip_while(|line| !line.starts_with(b">")).any(has_gaps)
         && let Ok(alignment) = read_alignment(again()?, None)
     {
         return Ok(vec![located(Query::from_alignment(&alignment))]);
