@@ -58,7 +58,7 @@ def test_sdist_holds_every_source_file(sdist):
 
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git_url"])
-def test_install_and_run_the_three_commands(source, request, scratch, monkeypatch, run):
+def test_install_and_run_each_command(source, request, scratch, monkeypatch, run):
     if source != "wheel" and not request.config.getoption("--all-installs"):
         pytest.skip("a whole release build: pass --all-installs")
     requirement = f"{'git+' * (source == 'git_url')}{request.getfixturevalue(source)}"
@@ -76,3 +76,13 @@ def test_install_and_run_the_three_commands(source, request, scratch, monkeypatc
     hits = run(parsimotif, "scan", "found/motifs.meme", "examples/data/peaks.fa")
     assert hits.count("\tpeak") + hits.count("\npeak") > 100
     assert "Lambda" in run(parsimotif, "profile", "examples/data/family.sto")
+    assert "motif1" in run(
+        parsimotif, "enrich", "found/motifs.meme", "examples/data/peaks.fa", "-o", "e"
+    )
+    assert "<svg" in (scratch / "e" / "report.html").read_text("utf-8")
+    data = scratch / "examples" / "data"
+    known, genome = data / "known.jaspar", data / "genome.fa"
+    assert "\tGATA\t" in run(
+        parsimotif, "variants", known, data / "variants.vcf", "--genome", genome
+    )
+    assert "\ttwo_copies\t" in run(parsimotif, "search", data / "query.fa", data / "proteins.fa")
