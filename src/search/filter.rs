@@ -68,7 +68,7 @@ impl<'a> Filter<'a> {
     pub(super) fn seeded(&self, targets: &Sequences) -> Vec<Vec<Window>> {
         let mut windows: Vec<Vec<Window>> = vec![Vec::new(); self.models.len()];
         for pack in &self.packs {
-            pack.seed(targets, &mut |seed| {
+            pack.seed(&mut targets.iter(), &mut |seed| {
                 let (model, first) = self.origins[seed.piece];
                 let column = first + seed.column;
                 let start = seed.letter.saturating_sub(column + MARGIN);

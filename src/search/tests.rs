@@ -7,6 +7,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::align::{Step, align};
 use super::gaps::folded;
 use super::model::Model;
+use crate::Silent;
 use crate::profile::letters::LETTERS;
 use crate::profile::{Alignment, AlignmentFormat, Options, build_profile};
 use crate::simd::levels;
@@ -14,7 +15,6 @@ use crate::simd::search::SLOTS;
 use crate::simd::search::diagonals::{self, BLOCK, LONGEST, Piece, Seed};
 use crate::simd::search::gapped::Columns;
 use crate::simd::search::striped::{Forward, Gaps, Stripes, Sum};
-use crate::{Sequences, Silent};
 
 type Random = Xoshiro256PlusPlus;
 
@@ -250,12 +250,10 @@ proptest! {
                 expected.extend(seeds.map(|(letter, column)| Seed { piece, target, letter, column }));
             }
         }
-        let lengths = targets.iter().map(Vec::len);
-        let targets = Sequences::from_codes(super::Chunk::alphabet(), targets.concat(), lengths)?;
         for &level in levels() {
             let mut found = std::collections::BTreeSet::new();
             for pack in diagonals::pack(level, &pieces) {
-                pack.seed(&targets, &mut |seed| _ = found.insert(seed));
+                pack.seed(&mut targets.iter().map(Vec::as_slice), &mut |seed| _ = found.insert(seed));
             }
             prop_assert_eq!(&found, &expected);
         }

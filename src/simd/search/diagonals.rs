@@ -9,8 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i8x32, i8x64};
 
 use super::{FLOOR, Line, SLOTS, above_floor};
-use crate::Sequences;
-use crate::simd::{Level, dispatch};
+use crate::simd::{Level, dispatch, set_bits};
 
 /// Seeds are placed to this many letters, in the query and in the target.
 pub(crate) const BLOCK: usize = 24;
@@ -102,7 +101,11 @@ impl Pack {
     }
 
     /// Gives `take` the seeds of the targets, target by target. A seed can come several times.
-    pub(crate) fn seed(&self, targets: &Sequences, take: &mut dyn FnMut(Seed)) {
+    pub(crate) fn seed(
+        &self,
+        targets: &mut dyn Iterator<Item = &[u8]>,
+        take: &mut dyn FnMut(Seed),
+    ) {
         macro_rules! at_depths {
             ($($depth:literal)*) => {
                 match self.depth {
@@ -121,7 +124,7 @@ impl Pack {
     fn seed_with<S: Simd, V: SimdInt<S, Element = i8>, const DEPTH: usize>(
         &self,
         simd: S,
-        targets: &Sequences,
+        targets: &mut dyn Iterator<Item = &[u8]>,
         take: &mut dyn FnMut(Seed),
     ) {
         let table = &self.scores.as_chunks::<DEPTH>().0[..SLOTS];
@@ -129,7 +132,7 @@ impl Pack {
             (V::splat(simd, FLOOR), V::from_slice(simd, &self.thresholds[..V::LEN]));
         // Each block's lanes that passed. With no call in the loop, the sums stay in registers.
         let mut passed = Vec::new();
-        for (target, letters) in targets.iter().enumerate() {
+        for (target, letters) in targets.enumerate() {
             passed.resize(passed.len().max(letters.len().div_ceil(BLOCK)), 0);
             let (mut sums, mut any) = ([floor; DEPTH], 0);
             for (passed, letters) in passed.iter_mut().zip(letters.chunks(BLOCK)) {
@@ -154,11 +157,9 @@ impl Pack {
     }
 
     fn report(&self, target: usize, passed: &[u64], take: &mut dyn FnMut(Seed)) {
-        for (block, &(mut lanes)) in passed.iter().enumerate() {
-            while lanes != 0 {
-                let (piece, column) = self.lanes[lanes.trailing_zeros() as usize];
+        for (block, &lanes) in passed.iter().enumerate() {
+            for (piece, column) in set_bits(lanes).map(|lane| self.lanes[lane]) {
                 take(Seed { piece, target, letter: block * BLOCK, column });
-                lanes &= lanes - 1;
             }
         }
     }
