@@ -26,7 +26,7 @@ pub(super) struct Window {
 
 /// The scores that a model's windows must exceed without gaps and with them, in a byte's units.
 ///
-/// At 10 million residues, about 1 window in 30 passes the first by chance, and 1 in 250 both. Hits
+/// At 10 million residues, about 1 window in 30 passes the first by chance, and 1 in 200 both. Hits
 /// in a larger database need more bits, of which a single diagonal has about 60%.
 fn thresholds(model: &Model, residues: usize, evalue: f64) -> [u8; 2] {
     let columns = model.length() as f64;
