@@ -4,6 +4,7 @@ use std::f64::consts::LN_10;
 
 use super::sets::Sets;
 use crate::scan::BestWindow;
+use crate::simd::set_bits;
 
 /// Two bytes a site, since hundreds of motifs may each have a site in every third sequence.
 pub(super) struct Sites {
@@ -22,13 +23,13 @@ impl Sites {
         };
         let has_site: Vec<u64> = best.chunks(64).map(bits).collect();
         let mut starts = Vec::with_capacity(has_site.iter().map(|b| b.count_ones() as usize).sum());
-        starts.extend(set_bits(&has_site).map(|sequence| best[sequence].start as u16));
+        starts.extend(all_set_bits(&has_site).map(|sequence| best[sequence].start as u16));
         Self { width, has_site, starts }
     }
 
     /// The sequences that have a site, in order.
     pub fn sequences(&self) -> impl Iterator<Item = usize> {
-        set_bits(&self.has_site)
+        all_set_bits(&self.has_site)
     }
 
     /// Sums `weight` over the sequences in which the two motifs' sites share at least half of the
@@ -38,7 +39,7 @@ impl Sites {
         let least = self.width.min(other.width).div_ceil(2) as isize;
         let offsets = least - other.width as isize..=self.width as isize - least;
         for (word, (&ours, &theirs)) in self.has_site.iter().zip(&other.has_site).enumerate() {
-            for bit in set_bits(&[ours & theirs]) {
+            for bit in set_bits(ours & theirs) {
                 let earlier = |bits: u64| (bits & ((1 << bit) - 1)).count_ones() as usize;
                 let start = self.starts[before[0] + earlier(ours)];
                 let offset = other.starts[before[1] + earlier(theirs)].wrapping_sub(start) as i16;
@@ -80,13 +81,7 @@ impl Sites {
     }
 }
 
-fn set_bits(words: &[u64]) -> impl Iterator<Item = usize> {
-    words.iter().enumerate().flat_map(|(index, &word)| {
-        let mut rest = word;
-        std::iter::from_fn(move || {
-            let bit = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
-            rest &= rest - 1;
-            Some(64 * index + bit)
-        })
-    })
+fn all_set_bits(words: &[u64]) -> impl Iterator<Item = usize> {
+    let of_word = |(index, &word): (usize, &u64)| set_bits(word).map(move |bit| 64 * index + bit);
+    words.iter().enumerate().flat_map(of_word)
 }

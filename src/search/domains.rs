@@ -103,12 +103,10 @@ impl Domains<'_> {
         let envelope = widened(&path.letters, unaligned.map(|columns| columns + MARGIN), free);
         let pairs = path.cells().filter(|cell| cell.0 == Step::Match);
         let bias = self.model.bias.bits(pairs.map(|(_, column, letter)| (column, codes[letter])));
-        let mut bits = self.forward_bits(&codes[envelope.clone()], f64::INFINITY)?;
+        let mut bits = self.forward_bits(&codes[envelope], Forward::EXACT_BITS.next_up())?;
         // Beyond that score, another copy of the domain in the envelope would add to this one.
         if bits > Forward::EXACT_BITS {
-            if envelope != path.letters {
-                bits = self.forward_bits(&codes[path.letters.clone()], f64::INFINITY)?;
-            }
+            bits = self.forward_bits(&codes[path.letters.clone()], f64::INFINITY)?;
             // So would one within an insertion.
             let most = f64::from(path.score / FINE_UNITS) + MOST_GAIN * path.steps.len() as f64;
             bits = bits.min(most.max(Forward::EXACT_BITS));

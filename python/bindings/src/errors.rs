@@ -16,30 +16,35 @@ pub trait OrRaise<T> {
 
 impl<T> OrRaise<T> for parsimotif::Result<T> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| match &error {
-            Error::Io { path, source } => {
-                // PyO3 picks the subclass, such as FileNotFoundError, from the error's kind.
-                let subclass = PyErr::from(std::io::Error::from(source.kind()));
-                let text = source.to_string();
-                let reason = text.split(" (os error").next().unwrap_or_default().to_owned();
-                match source.raw_os_error() {
-                    None if source.kind() == std::io::ErrorKind::InvalidInput => {
-                        PyValueError::new_err(format!("{path:?}: {reason}"))
-                    }
-                    Some(code) if cfg!(unix) => PyOSError::new_err((code, reason, path.clone())),
-                    code => Python::attach(|py| {
-                        PyErr::from_type(subclass.get_type(py), (code, reason, path.clone()))
-                    }),
+        self.map_err(exception)
+    }
+}
+
+/// The exception that stands for an error of the crate.
+pub fn exception(error: Error) -> PyErr {
+    match &error {
+        Error::Io { path, source } => {
+            // PyO3 picks the subclass, such as FileNotFoundError, from the error's kind.
+            let subclass = PyErr::from(std::io::Error::from(source.kind()));
+            let text = source.to_string();
+            let reason = text.split(" (os error").next().unwrap_or_default().to_owned();
+            match source.raw_os_error() {
+                None if source.kind() == std::io::ErrorKind::InvalidInput => {
+                    PyValueError::new_err(format!("{path:?}: {reason}"))
                 }
+                Some(code) if cfg!(unix) => PyOSError::new_err((code, reason, path.clone())),
+                code => Python::attach(|py| {
+                    PyErr::from_type(subclass.get_type(py), (code, reason, path.clone()))
+                }),
             }
-            Error::Format { path, line, .. } => {
-                FormatError::new_err((error.to_string(), path.clone(), *line))
-            }
-            Error::Memory(_) => PyMemoryError::new_err(()),
-            Error::NoRoom { .. } => PyMemoryError::new_err(error.to_string()),
-            Error::Cancelled => PyKeyboardInterrupt::new_err(()),
-            _ => PyValueError::new_err(error.to_string()),
-        })
+        }
+        Error::Format { path, line, .. } => {
+            FormatError::new_err((error.to_string(), path.clone(), *line))
+        }
+        Error::Memory(_) => PyMemoryError::new_err(()),
+        Error::NoRoom { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        _ => PyValueError::new_err(error.to_string()),
     }
 }
 

@@ -14,7 +14,7 @@ use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyBytes;
 
 use crate::convert::{Dict, Object, dict, from_items, parse, signed};
-use crate::errors::{OrRaise, or_exception};
+use crate::errors::{OrRaise, exception, or_exception};
 use crate::job::Job;
 use crate::profile::{AlignedRows, Pssm};
 
@@ -192,9 +192,6 @@ pub fn search_to_files(
         })?;
         report.finish()
     })?;
-    let failures = summary
-        .failures
-        .into_iter()
-        .filter_map(|(at, error)| Some((at, Err::<(), _>(error).or_raise().err()?)));
+    let failures = summary.failures.into_iter().map(|(at, error)| (at, exception(error)));
     Ok((failures.collect(), summary.unconverged))
 }

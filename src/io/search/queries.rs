@@ -1,6 +1,7 @@
 //! Reading queries: sequences, alignments or profiles.
 
 use crate::io::alignment::{AlignmentReader, is_named, read_alignment};
+use crate::io::fasta::COMMENT_MARKS;
 use crate::io::kind::Kind;
 use crate::io::pssm::{looks_like_profiles, read_profiles};
 use crate::io::{SequenceReader, Source};
@@ -30,8 +31,8 @@ pub fn read_queries(mut source: Source) -> Result<Vec<Result<Query>>> {
     let whole = source.split_off(usize::MAX, b'>')?;
     let again = || Source::new(&path, whole.pending(), source.monitor());
     let lines = whole.pending().split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
-    let is_row = |line: &[u8]| !matches!(line.first(), Some(b'>' | b'#' | b';'));
-    let has_gaps = |line: &[u8]| is_row(line) && line.contains(&b'-');
+    let is_row = |first: &u8| *first != b'>' && !COMMENT_MARKS.contains(first);
+    let has_gaps = |line: &[u8]| line.first().is_some_and(is_row) && line.contains(&b'-');
     if lines.skip_while(|line| !line.starts_with(b">")).any(has_gaps)
         && let Ok(alignment) = read_alignment(again()?, None)
     {
